@@ -1,0 +1,1 @@
+"""Git for conversations with a coding agent."""

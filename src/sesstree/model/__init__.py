@@ -1,0 +1,1 @@
+"""What sess is about, as pure data and functions. Nothing here does I/O."""

@@ -1,0 +1,40 @@
+"""Measuring and trimming text."""
+
+import re
+
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+
+
+def printable(text: str) -> str:
+    """Drop what a terminal would obey or UTF-8 cannot carry. Newlines and tabs stay."""
+    return text if text.isprintable() else _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut between words where there is room."""
+    line = one_line(text[: limit * 4])
+    if len(line) <= limit and len(text) <= limit * 4:
+        return line
+    cut = line[: limit - 1]
+    return (cut.rsplit(" ", 1)[0] if " " in cut[limit // 2 :] else cut) + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """Four ASCII characters to a token, and a token for every two further bytes of other scripts."""
+    further_bytes = 0 if text.isascii() else len(text.encode("utf-8", "replace")) - len(text)
+    return (len(text) + 2 * further_bytes + 3) // 4
+
+
+def utf16_length(text: str) -> int:
+    """The unit in which agents cap hook output."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""The user's git repository: its state, worktrees and pointer tracking."""

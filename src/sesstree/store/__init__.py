@@ -1,0 +1,1 @@
+"""The files under cc-branches/: reading, the lock, the journal and session bindings."""

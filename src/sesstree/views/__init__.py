@@ -1,0 +1,1 @@
+"""How results look: terminal lines, the browser and the exports."""

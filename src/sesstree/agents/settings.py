@@ -34,7 +34,7 @@ def destination(site: Site, path: Path) -> Path:
     for link in links:
         if _came_with_the_project(site.root, link):
             raise SessError(
-                f"{link} is a link out of the project that came with the project, so sess will not write to it",
+                f"{link} came with the project and links out of it, so sess will not write there",
                 f"remove it with `git rm {shlex.quote(str(link))}`, then run `sess init`",
             )
     return target

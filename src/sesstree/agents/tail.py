@@ -1,0 +1,27 @@
+"""Reading only the end of a transcript. Loaded by the hook and the status line."""
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_CHUNK = 1 << 16
+
+
+def lines_backwards(path: str) -> "Iterator[bytes]":
+    """The lines from last to first; none for a missing file. The first may be torn."""
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        position = file.seek(0, os.SEEK_END)
+        pieces: list[bytes] = []  # of a line whose start has not been reached, last first
+        while position:
+            size = min(_CHUNK, position)
+            position = file.seek(position - size)
+            first, *rest = file.read(size).split(b"\n")
+            for line in reversed(rest):
+                yield line + b"".join(reversed(pieces))
+                pieces = []
+            pieces.append(first)
+        yield b"".join(reversed(pieces))

@@ -1,0 +1,89 @@
+"""The real Claude Code."""
+
+import json
+import uuid
+
+from support.drivers import AgentDriver, claude_wire
+from support.sandbox import wait_until
+from support.terminal import Terminal
+
+_KEY = "sk-ant-dummy-00000000000000000000"
+
+
+class Driver(AgentDriver):
+    name = "claude"
+    wire = claude_wire
+
+    def configure(self):
+        self.config = self.box.home / ".claude"
+        self.box.env |= {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": _KEY,
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+            **dict.fromkeys(("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"), "1"),
+        }
+        state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [_KEY[-20:]]}}
+        (self.box.home / ".claude.json").write_text(json.dumps(state))
+        self.trust(self.box.project)
+
+    def trust(self, folder):
+        path = self.box.home / ".claude.json"
+        state = json.loads(path.read_text())
+        state.setdefault("projects", {}).setdefault(str(folder), {})["hasTrustDialogAccepted"] = True
+        path.write_text(json.dumps(state))
+
+    def headless(self, prompt, *arguments, cwd=None):
+        argv = ("claude", "-p", "--permission-mode", "manual", "--allowedTools=Bash", *arguments)
+        return self.box.run(*argv, stdin=prompt, cwd=cwd).stdout
+
+    def start(self, prompt, cwd=None):
+        self.headless(prompt, "--session-id", session_id := str(uuid.uuid4()), cwd=cwd)
+        return session_id
+
+    def send(self, session_id, prompt, cwd=None):
+        self.headless(prompt, "--resume", session_id, cwd=cwd)
+        return self.model.requests[-1]
+
+    def fork_natively(self, session_id, prompt):
+        fork = str(uuid.uuid4())
+        self.headless(prompt, "--resume", session_id, "--fork-session", "--session-id", fork)
+        return fork
+
+    def open(self, session_id=None, cwd=None, arguments=("--allowedTools=Bash",)):
+        resume = ("--resume", session_id) if session_id else ()
+        terminal = Terminal(self.box, "claude", "--permission-mode", "manual", *resume, *arguments, cwd=cwd)
+        terminal.wait_for("manual mode")
+        self.wait_idle(terminal)
+        return terminal
+
+    def state(self, terminal):
+        """The entry in the agent's list of running sessions for the copy that runs in `terminal`."""
+        for path in self.config.glob("sessions/*.json"):
+            try:
+                state = json.loads(path.read_text())
+            except (ValueError, FileNotFoundError):  # caught while being written
+                continue
+            if state.get("tmux", "").startswith(f"{terminal.name}:"):
+                return state
+        return {}
+
+    def session_in(self, terminal):
+        return wait_until(lambda: self.state(terminal), "the session to register")["sessionId"]
+
+    def wait_idle(self, terminal, since=0):
+        def idle():
+            state = self.state(terminal)
+            return state.get("status") == "idle" and state.get("statusUpdatedAt", 0) > since
+
+        wait_until(idle, lambda: f"the agent to be idle: {self.state(terminal)}\n{terminal.screen()}")
+
+    def type(self, terminal, text):
+        """Submit a prompt or a command, and wait for nothing."""
+        terminal.enter(text, pause=0.3)
+
+    def say(self, terminal, prompt):
+        since = len(self.model.requests)
+        self.type(terminal, prompt)
+        wait_until(lambda: self.model.requests[since:], lambda: f"a request after:\n{terminal.screen()}")
+        self.wait_idle(terminal)
+        return self.model.requests[-1]

@@ -1,0 +1,30 @@
+"""The one redactor for text that sess commits, injects or exports."""
+
+from collections.abc import Sequence
+
+from sesstree.redaction import context, vendors
+from sesstree.redaction.paths import relative_paths
+from sesstree.redaction.spans import PLACEHOLDER, blank
+
+__all__ = ["PLACEHOLDER", "redact", "redact_personal"]
+
+
+def redact(text: str, roots: Sequence[str] = (), home: str = "") -> str:
+    """Replace credentials, make paths under `roots` relative and write `home` as `~`.
+
+    A second pass changes nothing. Lines are kept, except those of a private key.
+    """
+    # A replacement can bring a further value within reach of a name, so go on until nothing changes.
+    while True:
+        clean = blank(text, [*context.find(text), *vendors.find(text)])
+        clean = relative_paths(clean, roots, home)
+        if clean == text:
+            return text
+        text = clean
+
+
+def redact_personal(text: str) -> str:
+    """Replace e-mail addresses and phone, card, account and national id numbers."""
+    from sesstree.redaction import personal
+
+    return blank(text, personal.find(text))

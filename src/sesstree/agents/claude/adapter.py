@@ -1,0 +1,185 @@
+"""Claude Code."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sesstree.agents import wire
+from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site
+from sesstree.agents.claude import places, running
+from sesstree.errors import SessError
+from sesstree.model.transcript import Session, Transcript
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import BinaryIO
+
+    from sesstree.agents.claude.history import History
+
+
+class Adapter(Agent):
+    name = "claude"
+    title = "Claude Code"
+    tested_version = "2.1.358"
+    expires = True
+    session_variables = (
+        "AI_AGENT",
+        "CLAUDECODE",
+        "CLAUDE_CODE_CHILD_NOTES_DIR",
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_EXECPATH",
+        "CLAUDE_CODE_MESSAGING_SOCKET",
+        "CLAUDE_CODE_MESSAGING_TOKEN",
+        "CLAUDE_CODE_SESSION_ATTENDED",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+        "CLAUDE_CODE_STARTER_SAVES_NOTHING",
+        "CLAUDE_EFFORT",
+        "CLAUDE_ENV_FILE",
+        "CLAUDE_PID",
+        "CLAUDE_PROJECT_DIR",
+    )
+
+    @property
+    def config(self) -> Path:
+        return Path(self.env.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
+
+    def inside(self) -> bool:
+        # Not CLAUDECODE: an editor's extension also sets that in the user's own terminals.
+        return self.current_session_id() is not None
+
+    def current_session_id(self) -> str | None:
+        session_id = self.env.get("CLAUDE_CODE_SESSION_ID", "")
+        return session_id if wire.is_session_id(session_id) else None
+
+    def find(self, session_id: str) -> Session | None:
+        if not places.projects(self.config):
+            return None
+        from sesstree.agents.claude import catalog
+
+        return catalog.find(self.config, session_id)
+
+    def sessions(self, folders: Sequence[Path]) -> list[Session]:
+        if not places.projects(self.config, folders):
+            return []
+        from sesstree.agents.claude import catalog
+
+        return catalog.sessions(self.config, folders, self.cache)
+
+    def live(self, folders: Sequence[Path]) -> list[str]:
+        return [
+            each.session_id for each in running.processes(self.config) if places.is_within(each.cwd, folders)
+        ]
+
+    def read(self, session: Session) -> Transcript:
+        from sesstree.agents.claude import events
+        from sesstree.agents.claude.history import History
+
+        with _open(session.path) as file:
+            history = History(file, keep_records=True)
+        if (start := history.unanswered()) is not None and self._was_cancelled(session, history):
+            del history.nodes[start:]
+        return events.transcript(history)
+
+    def _was_cancelled(self, session: Session, history: "History") -> bool:
+        """Esc takes back a prompt that has no reply yet, but the file shows that only after the next one."""
+        from datetime import datetime
+
+        try:
+            asked = datetime.fromisoformat(history.last_prompt_time).timestamp() * 1000
+        except ValueError:
+            return False
+        return any(
+            each.started_at < asked and (each.status == "idle" or each.prompted_at > asked)
+            for each in running.processes(self.config)
+            if each.session_id == session.id
+        )
+
+    def read_file(self, path: Path) -> Transcript | None:
+        from sesstree.agents.claude import events
+        from sesstree.agents.claude.history import History, is_transcript
+
+        with _open(path) as file:
+            return events.transcript(History(file, keep_records=True)) if is_transcript(file) else None
+
+    def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
+        from sesstree.agents.claude.history import History
+        from sesstree.agents.claude.writing import NewSession
+
+        with _open(session.path) as file:
+            history = History(file, keep_records=False)
+            is_open = session.id in (
+                self.current_session_id(),
+                *(each.session_id for each in running.processes(self.config)),
+            )
+            del history.nodes[
+                len(history.nodes[: history.unfinished() if is_open else history.unanswered()]) :
+            ]
+            prompts = history.prompts()
+            turns = len(prompts) if through is None else min(through, len(prompts))
+            nodes = history.nodes[: prompts[turns]] if turns < len(prompts) else history.nodes
+            new = NewSession(cwd, title, seed)
+            return Forked(self._publish(new.id, cwd, new.forked(session.id, file, history, nodes)), turns)
+
+    def create(self, *, cwd: Path, title: str, seed: str) -> Session:
+        from sesstree.agents.claude.writing import NewSession
+
+        new = NewSession(cwd, title, seed)
+        return self._publish(new.id, cwd, new.fresh())
+
+    def restore(self, session_id: str, copy: Path, cwd: Path) -> Session:
+        if not wire.is_session_id(session_id):
+            raise SessError(f"{session_id!r} is not the id of a session", "run `sess log --all`")
+        with _open(copy) as file:
+            return self.find(session_id) or self._publish(session_id, cwd, file)
+
+    def _publish(self, session_id: str, cwd: Path, lines: "Iterable[bytes]") -> Session:
+        from sesstree.agents.claude import catalog, writing
+
+        path = places.transcript(self.config, cwd, session_id)
+        try:
+            writing.publish(path, lines)
+        except OSError as error:
+            hint = "run sess outside the agent's sandbox, or check that folder with `sess doctor`"
+            raise SessError(f"cannot write a session to {path.parent}: {error.strerror}", hint) from None
+        return catalog.describe(str(path))
+
+    def resume(self, session: Session, arguments: Sequence[str]) -> Launch:
+        from sesstree.agents import process
+
+        return Launch([process.require(self), "--resume", session.id, *arguments], session.cwd)
+
+    def ask(self, session: Session | None, prompt: str, cwd: Path) -> str:
+        from sesstree.agents.claude import asking
+
+        return asking.ask(self, session.path if session else None, prompt, cwd)
+
+    def readiness(self, site: Site) -> Readiness:
+        from sesstree.agents.claude import setup
+
+        return setup.readiness(self.config, site)
+
+    def install(self, site: Site) -> list[Change]:
+        from sesstree.agents.claude import setup
+
+        return setup.install(self.config, site)
+
+    def add_status_line(self, site: Site) -> list[Change]:
+        from sesstree.agents.claude import setup
+
+        return setup.status_line(self.config, site, beside=True)
+
+    def uninstall(self, site: Site) -> list[Change]:
+        from sesstree.agents.claude import setup
+
+        return setup.uninstall(site)
+
+
+def _open(path: Path | str) -> "BinaryIO":
+    from sesstree.agents.claude.history import BUFFER
+
+    try:
+        return open(path, "rb", BUFFER)
+    except OSError as error:
+        raise SessError(f"cannot read {path}: {error.strerror}", "run `sess log --all`") from None

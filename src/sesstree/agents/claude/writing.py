@@ -1,0 +1,88 @@
+"""Writing new transcripts: a copy of another's active history, a seed, or both."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from sesstree.agents import jsonl
+from sesstree.agents.claude.history import BUFFER, History, Node
+from sesstree.agents.claude.records import ORIGIN
+
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_encode = msgspec.json.Encoder().encode
+
+
+def publish(path: Path, pieces: Iterable[bytes]) -> None:
+    """The agent sees the whole file or none of it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}.sess-tmp")
+    try:
+        with open(temporary, "xb", BUFFER, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.writelines(pieces)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class NewSession:
+    def __init__(self, cwd: Path, title: str, seed: str) -> None:
+        self.id = str(uuid.uuid4())
+        self.cwd = os.path.realpath(cwd)
+        self.title = title
+        self.seed = seed
+
+    def fresh(self) -> Iterator[bytes]:
+        yield from self._name()
+        yield from self._seed(None)
+
+    def forked(self, parent: str, source: BinaryIO, history: History, nodes: list[Node]) -> Iterator[bytes]:
+        yield self._line(type=ORIGIN, forkedFrom={"sessionId": parent})
+        yield from self._name()
+        identity = {"sessionId": msgspec.Raw(_encode(self.id))}
+        place = {**identity, "cwd": msgspec.Raw(_encode(self.cwd))}
+        requester = msgspec.Raw(_encode(parent))
+        for node in nodes:
+            fields = _fields(source, node.start, node.end)
+            fields.update(place)
+            fields.pop("slug", None)  # it names the plan's file, which the two would overwrite in turn
+            fields.pop("forkedFrom", None)
+            if node.role in ("step", "answer"):
+                fields.setdefault("requestSessionId", requester)  # as in the agent's own forks
+            yield _encode(fields)
+            yield b"\n"
+        for start, end in history.shaping:
+            yield _encode(_fields(source, start, end) | identity) + b"\n"
+        yield from self._seed(nodes[-1].uuid if nodes else None)
+        yield from self._name()  # the agent's list reads only the two ends of a file
+
+    def _name(self) -> Iterator[bytes]:
+        if self.title:
+            yield self._line(type="custom-title", customTitle=self.title)
+
+    def _seed(self, parent: str | None) -> Iterator[bytes]:
+        if self.seed or not parent:
+            yield self._line(
+                parentUuid=parent,
+                isSidechain=False,
+                type="user",
+                message={"role": "user", "content": self.seed or "(new session)"},
+                isMeta=True,
+                uuid=str(uuid.uuid4()),
+                timestamp=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+                userType="external",
+                entrypoint="cli",
+                cwd=self.cwd,
+            )
+
+    def _line(self, **fields: Any) -> bytes:
+        return _encode({**fields, "sessionId": self.id}) + b"\n"
+
+
+def _fields(source: BinaryIO, start: int, end: int) -> dict[str, msgspec.Raw]:
+    source.seek(start)
+    return jsonl.decode(source.read(end - start), _FIELDS) or {}

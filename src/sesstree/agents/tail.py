@@ -9,12 +9,13 @@ if TYPE_CHECKING:
 _CHUNK = 1 << 16
 
 
-def lines_backwards(path: str) -> "Iterator[bytes]":
-    """The lines from last to first; none for a missing file. The first may be torn."""
+def lines_backwards(path: str, end: int | None = None) -> "Iterator[bytes]":
+    """The lines before byte `end`, from last to first; none for a missing file. The first may be torn."""
     if not os.path.isfile(path):
         return
     with open(path, "rb") as file:
         position = file.seek(0, os.SEEK_END)
+        position = position if end is None else min(position, end)
         pieces: list[bytes] = []  # of a line whose start has not been reached, last first
         while position:
             size = min(_CHUNK, position)

@@ -1,9 +1,11 @@
 """The real Claude Code."""
 
 import json
+import time
 import uuid
 
 from support.drivers import AgentDriver, claude_wire
+from support.model import Reply
 from support.sandbox import wait_until
 from support.terminal import Terminal
 
@@ -70,15 +72,51 @@ class Driver(AgentDriver):
     def session_in(self, terminal):
         return wait_until(lambda: self.state(terminal), "the session to register")["sessionId"]
 
-    def wait_idle(self, terminal, since=0):
-        def idle():
-            state = self.state(terminal)
-            return state.get("status") == "idle" and state.get("statusUpdatedAt", 0) > since
+    def wait_idle(self, terminal):
+        wait_until(
+            lambda: self.state(terminal).get("status") == "idle",
+            lambda: f"the agent to be idle: {self.state(terminal)}\n{terminal.screen()}",
+        )
 
-        wait_until(idle, lambda: f"the agent to be idle: {self.state(terminal)}\n{terminal.screen()}")
+    def rewind(self, terminal):
+        """Take back the last turn."""
+        self.type(terminal, "/rewind")
+        terminal.wait_for("(current)")
+        time.sleep(0.3)
+        terminal.press("Up")
+        time.sleep(0.3)
+        terminal.press("Enter")
+        terminal.wait_for("Restore conversation")
+        time.sleep(0.3)
+        terminal.press("Enter")
+        wait_until(lambda: "Restore conversation" not in terminal.screen(), "the rewind")
+        self.clear_input(terminal)
+
+    def cancel(self, terminal, prompt):
+        """Submit a prompt, and take it back with Esc before the model answers."""
+        self.model.script(Reply("too late", delay=60))
+        since = len(self.model.requests)
+        self.type(terminal, prompt)
+        self.model.request_with(prompt, since)
+        terminal.press("Escape")
+        self.wait_idle(terminal)
+        self.clear_input(terminal)
+
+    def clear_input(self, terminal):
+        time.sleep(0.3)
+        terminal.press("C-u")
+
+    def compact(self, terminal):
+        self.type(terminal, "/compact")
+        terminal.wait_for("Compacted")
+        self.wait_idle(terminal)
 
     def type(self, terminal, text):
         """Submit a prompt or a command, and wait for nothing."""
+        # A running copy takes about a second to load changed settings, and gives no sign of it.
+        for path in self.box.project.glob(".claude/settings.local.json"):
+            if (changed := path.stat().st_mtime) > self.state(terminal).get("startedAt", 0) / 1000:
+                time.sleep(max(0, changed + 2.5 - time.time()))
         terminal.enter(text, pause=0.3)
 
     def say(self, terminal, prompt):
@@ -86,4 +124,13 @@ class Driver(AgentDriver):
         self.type(terminal, prompt)
         wait_until(lambda: self.model.requests[since:], lambda: f"a request after:\n{terminal.screen()}")
         self.wait_idle(terminal)
+        self.wait_saved(terminal)
         return self.model.requests[-1]
+
+    def wait_saved(self, terminal):
+        """The transcript is written a moment after the turn has ended."""
+        pattern = f"projects/*/{self.session_in(terminal)}.jsonl"
+        reply = getattr(self.model.requests[-1], "reply_id", "").encode()
+        wait_until(
+            lambda: any(reply in path.read_bytes() for path in self.config.glob(pattern)), "the saved reply"
+        )

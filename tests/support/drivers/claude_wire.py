@@ -48,8 +48,9 @@ def respond(request, reply):
         error = {"type": _ERRORS.get(reply.status, "api_error"), "message": reply.text or "scripted error"}
         return reply.status, "application/json", json.dumps({"type": "error", "error": error})
     content = _content(request, reply)
+    request.reply_id = f"msg_{uuid.uuid4().hex}"
     message = {
-        "id": f"msg_{uuid.uuid4().hex}",
+        "id": request.reply_id,
         "type": "message",
         "role": "assistant",
         "model": request.body.get("model"),

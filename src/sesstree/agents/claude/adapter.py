@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sesstree.agents import wire
-from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site
+from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
 from sesstree.agents.claude import places, running
 from sesstree.errors import SessError
-from sesstree.model.transcript import Session, Transcript
+from sesstree.model.transcript import Passage, Session, Transcript
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -102,6 +102,24 @@ class Adapter(Agent):
 
         with _open(path) as file:
             return events.transcript(History(file, keep_records=True)) if is_transcript(file) else None
+
+    def prose(self, session: Session, cursor: str) -> tuple[list[Passage], str]:
+        import msgspec
+
+        from sesstree.agents.claude import prose
+
+        position = msgspec.json.decode(cursor or "[]", type=prose.Cursor)
+        with _open(session.path) as file:
+            passages = prose.advance(file, position)
+        if passages is None:
+            passages, _ = super().prose(session, "")
+            position.turn = passages[-1].turn if passages else 0
+        return passages, msgspec.json.encode(position).decode()
+
+    def standing_load(self, folder: Path) -> list[Standing]:
+        from sesstree.agents.claude import standing
+
+        return standing.load(self.env, self.home, self.config, folder)
 
     def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
         from sesstree.agents.claude.history import History

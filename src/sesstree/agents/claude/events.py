@@ -1,5 +1,6 @@
 """Turning the records of the active history into events."""
 
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -123,6 +124,8 @@ class _Reader:
         for event in self.events[place:]:
             event.tokens = None
         self.events.insert(place, self._compaction)
+        for moved in takewhile(lambda record: self._starts[record] >= place, reversed(self._starts)):
+            self._starts[moved] += 1
 
 
 def _texts(record: Record) -> list[str]:

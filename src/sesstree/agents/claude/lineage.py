@@ -1,6 +1,6 @@
 """Recovering which session was forked from which.
 
-Every kind of fork keeps the uuids of the records that it copies. Most also leave a mark that names an ancestor.
+Every kind of fork keeps the uuids of the records that it copies. Most also mark them with an ancestor.
 """
 
 from collections import defaultdict
@@ -85,7 +85,7 @@ def _join_family(entry: Entry, entries: dict[str, Entry]) -> None:
 
 
 def _marks_fall_short(family: list[Entry]) -> bool:
-    """The agent's mark names the last ancestor that replied, which a fork made by sess may not yet have done."""
+    """The agent's mark names the last ancestor that replied, so it skips an unused fork made by sess."""
     if sum(not entry.mark for entry in family) > 1:
         return True
     skippable = {entry.mark for entry in family if entry.certain}

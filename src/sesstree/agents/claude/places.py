@@ -43,6 +43,21 @@ def transcript(config: Path, cwd: Path, session_id: str) -> Path:
     return config / "projects" / project_name(cwd) / f"{session_id}.jsonl"
 
 
+def checkout(folder: Path) -> Path:
+    """The root of the git checkout that holds `folder`, else `folder`."""
+    return next((step for step in (folder, *folder.parents) if (step / ".git").exists()), folder)
+
+
+def main_checkout(folder: Path) -> Path:
+    """A worktree shares this checkout's local settings and memory."""
+    root = checkout(folder)
+    if (root / ".git").is_file():
+        private = (root / os.fsdecode((root / ".git").read_bytes()).removeprefix("gitdir:").strip()).resolve()
+        if private.match(".git/worktrees/*"):
+            return private.parents[2]
+    return root
+
+
 def is_within(cwd: str, folders: Sequence[Path]) -> bool:
     return bool(cwd) and any(Path(_normal(cwd)).is_relative_to(_normal(folder)) for folder in folders)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sesstree.agents import settings, skills
 from sesstree.agents.base import Change, Readiness, Site
+from sesstree.agents.claude import places
 from sesstree.agents.settings import Settings
 from sesstree.errors import SessError
 
@@ -19,18 +20,27 @@ MANAGED = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
 _OURS = re.compile(r"sess(\.exe)?'? statusline 2>/dev/null \|\| true$")
 # The user's command is an argument of this script, from where `uninstall` takes it back. Its $0 says whether
 # the command was in the same file, or is a copy from other settings.
-_BESIDE = 'in=$(cat); theirs=$(printf "%s\\n" "$in" | bash -c "$1"); printf "%s " "$theirs"; shift; printf %s "$in" | "$@"'
+_BESIDE = (
+    'input=$(cat); printf "%s " "$(printf "%s\\n" "$input" | "$BASH" -c "$1")"; '
+    'shift; printf %s "$input" | "$@"'
+)
 _MOVED, _COPIED = "moved-here", "copied-here"
 
 
 def levels(config: Path, folder: Path) -> list[tuple[Path, Settings]]:
     """The settings of a session in `folder`, weakest first. The agent ignores a file that it cannot parse."""
     found = []
-    shared = folder / ".claude/settings.json"
-    for path in (config / "settings.json", shared, folder / _LOCAL, MANAGED / "managed-settings.json"):
+    roots = (places.main_checkout(folder), places.checkout(folder), folder)
+    shared = (config / "settings.json", folder / ".claude/settings.json")
+    for path in (*shared, *(root / _LOCAL for root in roots), MANAGED / "managed-settings.json"):
         with suppress(SessError, OSError):
             found.append((path, settings.load(path)))
     return found
+
+
+def _base(site: Site) -> Path:
+    """In a git repository, the root's local settings and skills hold for the sessions of every subfolder."""
+    return site.root if places.checkout(site.folder) == site.root else site.folder
 
 
 def _effective(config: Path, site: Site, key: str) -> tuple[Path | None, object]:
@@ -53,22 +63,22 @@ def readiness(config: Path, site: Site) -> Readiness:
 def install(config: Path, site: Site) -> list[Change]:
     command = settings.hook_command(site, "claude")
     changes = settings.edit(
-        site, site.folder / _LOCAL, "hooks", lambda values: settings.set_hooks(values, command, _EVENTS)
+        site, _base(site) / _LOCAL, "hooks", lambda values: settings.set_hooks(values, command, _EVENTS)
     )
-    changes += skills.install(site, site.folder / ".claude/skills")
+    changes += skills.install(site, _base(site) / ".claude/skills")
     return changes + status_line(config, site, beside=False)
 
 
 def uninstall(site: Site) -> list[Change]:
-    path = site.folder / _LOCAL
+    path = _base(site) / _LOCAL
     changes = settings.edit(site, path, "status line", _remove_status_line)
     changes += settings.edit(site, path, "hooks", settings.remove_hooks)
-    return changes + skills.uninstall(site, site.folder / ".claude/skills")
+    return changes + skills.uninstall(site, _base(site) / ".claude/skills")
 
 
 def status_line(config: Path, site: Site, *, beside: bool) -> list[Change]:
     """Add ours, or bring it up to date. There is one slot, so the user's own is shared only on request."""
-    path = site.folder / _LOCAL
+    path = _base(site) / _LOCAL
     others = [
         values["statusLine"]
         for at, values in levels(config, site.folder)
@@ -81,9 +91,9 @@ def status_line(config: Path, site: Site, *, beside: bool) -> list[Change]:
         theirs = values.get("statusLine") or (others[-1] if others else None)
         if not theirs:
             values["statusLine"] = {"type": "command", "command": ours}
-        elif beside or shared:
+        elif (beside or shared) and not _OURS.search(theirs.get("command")):
             origin = _MOVED if values.get("statusLine") else _COPIED
-            script = shlex.join(("sh", "-c", _BESIDE, origin, theirs.get("command")))
+            script = shlex.join(("bash", "-c", _BESIDE, origin, theirs.get("command")))
             values["statusLine"] = {**theirs, "command": f"{script} {ours}"}
 
     return settings.edit(site, path, "status line", change)
@@ -96,7 +106,7 @@ def _remove_status_line(values: Settings) -> bool:
         return False
     with suppress(ValueError):  # edited by hand: the user's now
         words = shlex.split(command)
-        if words[:2] == ["sh", "-c"] and words[3:4] == [_MOVED]:
+        if words[:2] == ["bash", "-c"] and words[3:4] == [_MOVED]:
             values["statusLine"]["command"] = words[4]
             return True
         if words[1] == "statusline" or words[3:4] == [_COPIED]:

@@ -15,6 +15,9 @@ from sesstree.agents.claude.records import ORIGIN
 
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _encode = msgspec.json.Encoder().encode
+# The slug names the plan's file, which two sessions would overwrite in turn. The last two hide a session
+# from the agent's list.
+_NOT_INHERITED = ("slug", "forkedFrom", "nestedSession", "sessionKind")
 
 
 def publish(path: Path, pieces: Iterable[bytes]) -> None:
@@ -44,13 +47,14 @@ class NewSession:
         yield self._line(type=ORIGIN, forkedFrom={"sessionId": parent})
         yield from self._name()
         identity = {"sessionId": msgspec.Raw(_encode(self.id))}
-        place = {**identity, "cwd": msgspec.Raw(_encode(self.cwd))}
+        # The agent's list leaves out what began headless.
+        place = {**identity, "cwd": msgspec.Raw(_encode(self.cwd)), "entrypoint": msgspec.Raw(b'"cli"')}
         requester = msgspec.Raw(_encode(parent))
         for node in nodes:
             fields = _fields(source, node.start, node.end)
             fields.update(place)
-            fields.pop("slug", None)  # it names the plan's file, which the two would overwrite in turn
-            fields.pop("forkedFrom", None)
+            for key in _NOT_INHERITED:
+                fields.pop(key, None)
             if node.role in ("step", "answer"):
                 fields.setdefault("requestSessionId", requester)  # as in the agent's own forks
             yield _encode(fields)
@@ -65,19 +69,25 @@ class NewSession:
             yield self._line(type="custom-title", customTitle=self.title)
 
     def _seed(self, parent: str | None) -> Iterator[bytes]:
-        if self.seed or not parent:
-            yield self._line(
-                parentUuid=parent,
-                isSidechain=False,
-                type="user",
-                message={"role": "user", "content": self.seed or "(new session)"},
-                isMeta=True,
-                uuid=str(uuid.uuid4()),
-                timestamp=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-                userType="external",
-                entrypoint="cli",
-                cwd=self.cwd,
-            )
+        if not parent:  # the agent does not open a session without a message
+            message = {"role": "user", "content": self.seed or "(new session)"}
+            yield self._link(None, type="user", message=message, isMeta=True)
+        elif self.seed:  # as a message, it would get a made-up answer from the agent
+            hook = {"hookName": "SessionStart", "hookEvent": "SessionStart", "toolUseID": "SessionStart"}
+            context = {"type": "hook_additional_context", "content": [self.seed], **hook}
+            yield self._link(parent, attachment=context, type="attachment")
+
+    def _link(self, parent: str | None, **fields: Any) -> bytes:
+        return self._line(
+            parentUuid=parent,
+            isSidechain=False,
+            **fields,
+            uuid=str(uuid.uuid4()),
+            timestamp=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            userType="external",
+            entrypoint="cli",
+            cwd=self.cwd,
+        )
 
     def _line(self, **fields: Any) -> bytes:
         return _encode({**fields, "sessionId": self.id}) + b"\n"

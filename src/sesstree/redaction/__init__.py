@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sesstree.redaction import context, vendors
+from sesstree.redaction import named, places, vendors
 from sesstree.redaction.paths import relative_paths
 from sesstree.redaction.spans import PLACEHOLDER, blank
 
@@ -16,7 +16,9 @@ def redact(text: str, roots: Sequence[str] = (), home: str = "") -> str:
     """
     # A replacement can bring a further value within reach of a name, so go on until nothing changes.
     while True:
-        clean = blank(text, [*context.find(text), *vendors.find(text)])
+        # One character for each of the text's, so that offsets carry over.
+        lower = text.encode("ascii", "replace").lower().decode()
+        clean = blank(text, [span for rules in (vendors, named, places) for span in rules.find(text, lower)])
         clean = relative_paths(clean, roots, home)
         if clean == text:
             return text

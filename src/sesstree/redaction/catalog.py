@@ -13,8 +13,9 @@ from importlib.util import find_spec
 
 from sesstree import files
 
-# A pattern, and the group that holds the secret (0: the first that matched, else the whole match).
-Rule = tuple[str, int]
+# A pattern; the group that holds the secret (0: the first that matched, else the whole match); the length
+# of the shortest secret.
+Rule = tuple[str, int, int]
 Catalog = dict[str, list[Rule]]
 
 

@@ -13,7 +13,7 @@ from sesstree.redaction.catalog import Catalog
 # Made for source files, the rules want a quote or a space after a key. In prose, punctuation follows.
 _END_IN_CODE = r"""(?:\\?['"\x60]|[\s;]|\\[nr]|$)"""
 _END_ANYWHERE = r"(?:[^\w-]|$)"
-# A rule that needs no more than one of these takes `cache key: <hash>` for a secret. See context.py.
+# A rule that needs no more than one of these takes `cache key: <hash>` for a secret. See named.py.
 _COMMON_NAMES = {"key", "secret", "token", "access"}
 _MOST_KEYWORDS = 40
 
@@ -28,9 +28,11 @@ def derive() -> Catalog:
         pattern = rule["detection_regex"].replace(_END_IN_CODE, _END_ANYWHERE).removeprefix("(?x)")
         pattern = re.sub(r",\d{4,}\}", ",}", pattern)  # RE2 counts to 1,000 at most
         needed = keywords(pattern)
-        if not needed & _COMMON_NAMES:
+        group = rule["betterleaks_secret_group"] or 0
+        # Passwords in URLs are for places.py, which knows every scheme and costs less to start.
+        if not needed & _COMMON_NAMES and needed != {"://"}:
             for keyword in needed:
-                catalog.setdefault(keyword, []).append((pattern, rule["betterleaks_secret_group"] or 0))
+                catalog.setdefault(keyword, []).append((pattern, group, _shortest_secret(pattern, group)))
     return catalog
 
 
@@ -40,6 +42,18 @@ def keywords(pattern: str) -> set[str]:
         return _needed(parse(pattern))
     except re.error:
         return {""}
+
+
+def _shortest_secret(pattern: str, group: int) -> int:
+    try:
+        tree = parse(pattern)
+    except re.error:
+        return 0
+    widths = [tree.getwidth(), *tree.state.groupwidths[1:]]
+    if not group and any(kind is _parser.SUBPATTERN and value[0] == 1 for kind, value in tree):
+        group = 1
+    # Enough to rule out a hash. A longer secret may have a space in it.
+    return min(70, int(widths[group][0] if group else min(least for least, _ in widths)))
 
 
 def parse(pattern: str) -> Any:

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
-# Not in the middle of a longer path or a URL. An escaped newline, as in JSON, ends a word too.
-_STARTS = r"(?:file://|(?<![\w.~/\\-])|(?<=\\[nt])|(?<=\s-[A-Z]))"
+# Not inside a longer path or a URL. It may follow an escaped newline, as in JSON, or a flag like -I.
+_STARTS = r"(?<![\w.~/\\-])|(?<=\\[nt])|(?<=\s-[A-Z])"
 # Not at the start of a longer name. A full stop may end the sentence.
 _ENDS = r"(?![\w@+~-]|\.+[\w-])"
-_SEPARATOR = r"(?:/|\\\\?)"
 
 
 def relative_paths(text: str, roots: Sequence[str], home: str) -> str:
@@ -16,19 +14,23 @@ def relative_paths(text: str, roots: Sequence[str], home: str) -> str:
     folders.setdefault(home.rstrip("/\\"), "~")
     # Longest first: a worktree may lie inside the project, and the project inside the home.
     for folder in sorted(folders, key=len, reverse=True):
-        names = tuple(re.split(r"[/\\]", folder))
-        if len(names) > 1 and names[-1] in text:
-            text = _replace(text, names, folders[folder])
+        if "\\" in folder:
+            spellings = [(folder.replace("\\", separator), separator) for separator in ("\\", "\\\\", "/")]
+        else:
+            spellings = [(f"file://{folder}", "/"), (folder, "/")] if "/" in folder else []
+        for spelling, separator in spellings:
+            if spelling in text:
+                text = _replace(text, spelling, separator, folders[folder])
     return text
 
 
-def _replace(text: str, names: tuple[str, ...], short: str) -> str:
-    return _pattern(names).sub(lambda found: short + found[1] if short else "" if found[1] else ".", text)
+def _replace(text: str, folder: str, separator: str, short: str) -> str:
+    starts_path = re.compile(_STARTS).match
 
+    def shortened(found: re.Match[str]) -> str:
+        if not starts_path(text, found.start()):
+            return found[0]
+        return short + found[1] if short else "" if found[1] else "."
 
-@cache
-def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    # After a POSIX folder a backslash is an escape, not a separator.
-    separator = _SEPARATOR if names[0] or not names[1] else "/"
-    folder = separator.join(map(re.escape, names))
-    return re.compile(rf"{_STARTS}{folder}{_ENDS}({separator}(?=[^\s/\\`'\"),:;])|)")
+    more = rf"{re.escape(separator)}(?=[^\s/\\`'\"),:;])"
+    return re.sub(rf"{re.escape(folder)}{_ENDS}({more}|)", shortened, text)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from sesstree.redaction.spans import Span
 
 _EMAIL = re.compile(
-    r"(?<![\w.%+/\\-])\w[\w.%+-]{0,63}+@(?P<domain>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<top>[a-zA-Z]{2,24}))(?![\w(@-]|:[\w~/])"
+    r"(?<![\w.%+/\\-])\w[\w.%+-]{0,63}+@(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<top>[a-zA-Z]{2,24})"
+    r"(?![\w(@-]|:[\w~/])"
 )
 _NOT_A_PERSON = re.compile(r"git@|no-?reply@|.*[@.]example\.(?:com|org|net)$", re.IGNORECASE)
 # Names reserved for examples, and what follows the `@` in `icon@2x.png` or `a@b.shape`.
@@ -19,7 +20,8 @@ _PHONE = re.compile(
     rf"|(?:\([2-9]\d\d\) ?|[2-9]\d\d-)\d{{3}}-\d{{4}}){_END}"
 )
 _NAMED_NUMBER = re.compile(
-    r"(?i)(?<![a-z])(?:(?:tele)?phone|mobile|tel|fax|ssn|passport|national[_ ]id|aadhaar|cpf)(?:[_ ]?(?:number|no))?"
+    r"(?i)(?<![a-z])(?:(?:tele)?phone|mobile|tel|fax|ssn|passport|national[_ ]id|aadhaar|cpf)"
+    r"(?:[_ ]?(?:number|no))?"
     r"""["']?[ :=]{1,4}["']?([A-Z]{0,2}[+(]?\d(?:[ .()-]{0,2}\d){6,14})(?!\w)"""
 )
 _CARD = re.compile(

@@ -63,6 +63,13 @@ class Driver(AgentDriver):
         assert old in self.config.read_text()
         self.config.write_text(self.config.read_text().replace(old, new, 1))
 
+    def use_code_mode(self):
+        self.change_config('model = "scripted"', f'model = "{CODE_MODE_MODEL}"')
+
+    def use_sandbox(self):
+        """As Codex does by default in a trusted folder."""
+        self.change_config('sandbox_mode = "danger-full-access"\n', "")
+
     def trust(self, folder):
         if (table := f"[projects.{json.dumps(str(folder))}]") not in self.config.read_text():
             self.add_config(f'{table}\ntrust_level = "trusted"')

@@ -112,8 +112,12 @@ def append(agent: Agent, home: Path, session: Session, text: str) -> bool:
         return False
     with suppress(OSError, SessError):
         if catalog.is_open(home, session.id):
-            # It refuses a thread that another process has open.
             with server.daemon(home) as codex:
+                # Text sent during a turn costs a further request, and is lost if the user interrupts.
+                # A thread that another process has open is "notLoaded".
+                status = codex.call("thread/read", threadId=session.id)["thread"]["status"]["type"]
+                if status in ("active", "notLoaded"):
+                    return False
                 _inject(codex, session.id, text)
             return True
         cwd = Path(session.cwd) if os.path.isdir(session.cwd) else home

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from http import HTTPStatus
 
 SHELL_TOOL = "bash"
 OUTPUT_TOKENS = 10
@@ -28,7 +29,7 @@ def parse(request):
 
 def respond(request, reply):
     if reply.status != 200:
-        error = {"code": reply.status, "message": reply.text or f"scripted failure {reply.status}"}
+        error = {"code": reply.status, "message": reply.text or HTTPStatus(reply.status).phrase}
         return reply.status, "application/json", json.dumps({"error": error})
     delta = {"role": "assistant", "content": reply.text}
     if reply.shell or reply.tool:

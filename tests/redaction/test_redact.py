@@ -55,6 +55,7 @@ def test_a_private_key_goes_whole_even_if_indented_numbered_or_cut_short():
     assert redact("key: |\n  " + "\r\n  ".join(lines) + "\nnext: 1") == "key: |\n  [redacted]\nnext: 1"
     assert redact("\n".join(f"{n:6}\t{line}" for n, line in enumerate(lines, 1))).strip() == "1\t[redacted]"
     assert redact("\n".join(lines[:4]) + "\nThat is all I saw.") == "[redacted]\nThat is all I saw."
+    assert redact(private_key() + "\nafter", keep_lines=True) == "[redacted]" + "\n" * len(lines) + "after"
     assert redact(f"It starts with {lines[0]} as usual.") == f"It starts with {lines[0]} as usual."
 
 

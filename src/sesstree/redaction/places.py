@@ -34,7 +34,8 @@ _RULES: list[tuple[str, str, Callable[[str], bool]]] = [
     ("bearer ", r"(?i:bearer) ([\w.~+/=-]{8,}[\w=])", _is_generated),
     (
         "authorization",
-        r"""(?i)(?<![a-z])authorization\\?["']?\]?[:=, ]{1,4}\\?["']?(?:[a-z-]{3,12} )?([\w.~+/=:-]{8,}[\w=])""",
+        r"""(?i)(?<![a-z])authorization\\?["']?\]?[:=, ]{1,4}"""
+        r"""\\?["']?(?:[a-z-]{3,12} )?([\w.~+/=:-]{8,}[\w=])""",
         _is_generated,
     ),
     ("cookie:", r"""(?i:cookie): ([\w.-]{1,80}=[^\n"'`\\]+)""", is_opaque),

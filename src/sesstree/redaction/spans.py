@@ -17,9 +17,13 @@ def united(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def blank(text: str, spans: Iterable[Span]) -> str:
-    kept, position = [], 0
+def blank(text: str, spans: Iterable[Span], keep_lines: bool = False) -> str:
+    parts, position = [], 0
     for start, end in united(spans):
-        kept.append(text[position:start])
+        parts += [
+            text[position:start],
+            PLACEHOLDER,
+            "\n" * text.count("\n", start, end) if keep_lines else "",
+        ]
         position = end
-    return PLACEHOLDER.join([*kept, text[position:]])
+    return "".join([*parts, text[position:]])

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from sesstree.agents.opencode import peek
+from sesstree.agents.opencode import database, peek
 from sesstree.agents.opencode.adapter import Adapter
 from sesstree.errors import SessError
 
@@ -174,6 +174,16 @@ def test_a_cursor_taken_during_a_compaction_does_not_miss_it(store):
     store.run("UPDATE message SET data = json_set(data, '$.finish', 'stop') WHERE id = ?", (summary,))
     assert store.advance(cursor) is None
     assert store.advance(store.advance(""))
+
+
+@pytest.mark.parametrize(("age", "inherited"), [(5, 2), (3600, 5)])
+def test_a_fork_leaves_out_a_running_turn_but_not_one_that_crashed_long_ago(store, age, inherited):
+    store.turn("one")
+    store.add("user", text("two"))
+    store.add("assistant", tool("bash", {"command": "make"}, "running"), time={"created": 5})
+    store.add("user", text("queued"), at=int((time.time() - age) * 1000))
+    with database.opened(str(store.path)) as opened:
+        assert len(opened.history(store.id).inheritable()) == inherited
 
 
 def test_without_a_database_nothing_is_found_or_made(box):

@@ -84,7 +84,7 @@ class Adapter(Agent):
         from sesstree.agents.opencode import transfer
 
         history = self._history(session)
-        messages = history.settled()
+        messages = history.inheritable()
         prompts = [place for place, message in enumerate(messages) if message.is_prompt]
         if through is not None and through < len(prompts):
             messages, prompts = messages[: prompts[through]], prompts[:through]

@@ -18,7 +18,7 @@ _URL_BEFORE = r"://[^\s<>()\[\]`\"'，。；]*\Z"
 _UNSPACED_PROSE = r"[^/.]*[\u3040-\u30ff\u3400-\u9fff](?=[A-Za-z])"
 
 _BARE_FILES = frozenset(
-    """authors brewfile build caddyfile changelog codeowners containerfile copying dockerfile earthfile gemfile
+    """authors brewfile build caddyfile changelog codeowners containerfile copying dockerfile gemfile
     gnumakefile gradlew jenkinsfile justfile license makefile notice pipfile podfile procfile rakefile readme
     tiltfile vagrantfile workspace""".split()  # noqa: SIM905
 )

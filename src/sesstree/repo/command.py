@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 # Git sets these for its hooks, where they would redirect us to another checkout or index.
-REDIRECTING_VARIABLES = (
+_REDIRECTING = (
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_COMMON_DIR",
@@ -21,7 +21,7 @@ def ask(folder: Path, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...]
     """What git prints, or None if there is no git or its exit code is not `fine`."""
     import subprocess
 
-    env = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     try:
         done = subprocess.run(
             ["git", "-c", "core.quotePath=false", *arguments],

@@ -17,7 +17,7 @@ STAGING = ".sess-merge"
 def obstacles(into: Checkout, changes: list[Change]) -> list[str]:
     """What git does not see and is in the way: an ignored file or link, or a folder that would not empty."""
     deleted = {change.path for change in changes if change.new.mode == ABSENT}
-    found = set()
+    found: set[str] = set()
     for path in {change.path for change in changes if change.old.mode == ABSENT}:
         folders = {folder.as_posix() for folder in Path(path).parents[:-1]}
         found.update(filter(into.has, folders - deleted))
@@ -55,7 +55,7 @@ def land(into: Checkout, tree: str, changes: list[Change]) -> None:
 
 
 def _prepare(into: Checkout, tree: str, changes: list[Change], staging: Path) -> None:
-    """Do all that needs disk space first: the new files as git would check them out, and copies of the old."""
+    """All that needs disk space: the new files as git would check them out, and copies of the old."""
     staging.mkdir(mode=0o700)
     (staging / ".gitignore").write_text("*\n")
     written = join_paths(change.path for change in changes if change.new.mode != ABSENT)

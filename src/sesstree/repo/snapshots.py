@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from sesstree.errors import SessError
-from sesstree.repo.command import REDIRECTING_VARIABLES, join_paths, split_paths
+from sesstree.repo.command import join_paths, split_paths
 from sesstree.repo.layout import common_folder, git_folder
 
 STORE = "cc-branches"
@@ -65,10 +65,10 @@ class Checkout:
         with tempfile.TemporaryFile() as stream:
             stream.write(stdin)
             stream.seek(0)
-            status, output, errors = Git(self.path).execute(  # type: ignore[call-overload]
+            status, output, errors = Git(self.path).execute(
                 ["git", *settings, *arguments],
                 istream=stream,
-                env={**dict.fromkeys(REDIRECTING_VARIABLES), **_IDENTITY, **self.env},
+                env={**self._overrides(), **_IDENTITY, **self.env},
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
@@ -105,7 +105,7 @@ class Checkout:
             return copy._tree()
 
     def working_tree(self, *known: str) -> str:
-        """Tracked and new files as they are on disk. A file of a `known` tree counts even if it is ignored."""
+        """Tracked and new files as they are on disk. A file of a `known` tree counts even if ignored."""
         with self.scratch() as copy:
             copy._unhide()
             listing = copy.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
@@ -146,6 +146,16 @@ class Checkout:
                 alternates.write_bytes(os.fsencode(f"{common_folder(self.path)}/objects\n"))
                 env["GIT_OBJECT_DIRECTORY"] = os.path.join(folder, "objects")
             yield Checkout(self.path, env)
+
+    def _overrides(self) -> dict[str, str]:
+        """Inside a git hook these name the checkout that it runs for, and GitPython cannot unset them."""
+        right = {
+            "GIT_DIR": self.folder,
+            "GIT_WORK_TREE": self.path,
+            "GIT_COMMON_DIR": common_folder(self.path),
+            "GIT_INDEX_FILE": self.folder / "index",
+        }
+        return {name: str(value) for name, value in right.items() if name in os.environ}
 
     def _tree(self) -> str:
         """The index as a tree, with the store as it is committed."""

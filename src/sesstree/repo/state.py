@@ -48,7 +48,7 @@ def head(root: Path) -> Head | None:
 
 def state(root: Path) -> State | None:
     at = head(root)
-    status = at and ask(root, "status", "--porcelain", "--untracked-files=normal")
+    status = _ask(root, "status", "--porcelain", "--untracked-files=normal")
     if at is None or status is None:
         return None
     return State(at.branch, at.commit, _lines(status), last_commits(root, [], RECENT_COMMITS))

@@ -178,7 +178,7 @@ def _snapshot(checkout: Checkout, worktree: Path, *earlier: str) -> str:
 
 
 def _without_unfinished_merge(own: Checkout, target: Checkout, base: str, current: str) -> str:
-    """The target's files with those taken back that a killed merge had written. Half a rename would conflict."""
+    """The target's files less what a killed merge wrote, since half a rename would conflict."""
     record = os.fsdecode(files.read(own.folder / LAST_MERGE) or b"").split("\n", 3)
     if record[::3] != [base, str(target.path)] or not all(map(target.resolve, record[1:3])):
         return current
@@ -213,9 +213,9 @@ def _changed_repositories(own: Checkout, base: str) -> list[str]:
     """Submodules and nested repositories, whose files no snapshot holds."""
     others = split_paths(own.run("ls-files", "-z", "--others", "--exclude-standard"))
     found = {path.rstrip("/") for path in others if path.endswith("/")}
-    for line in split_paths(own.run("diff-index", "-z", "--raw", "--ignore-submodules=none", base))[1::2]:
-        if not own.has(line) and (own.path / line).is_dir() and line in _submodules(own):
-            found.add(line)
+    if submodules := _submodules(own):
+        changed = own.run("diff-index", "-z", "--name-only", "--ignore-submodules=none", base)
+        found |= submodules.intersection(split_paths(changed))
     return sorted(found)
 
 

@@ -79,7 +79,7 @@ class Adapter(Agent):
         with _open(session.path) as file:
             history = History(file, keep_records=True)
         if (start := history.unanswered()) is not None and self._was_cancelled(session, history):
-            del history.nodes[start:]
+            history.drop_from(start)
         return events.transcript(history)
 
     def _was_cancelled(self, session: Session, history: "History") -> bool:
@@ -90,11 +90,11 @@ class Adapter(Agent):
             asked = datetime.fromisoformat(history.last_prompt_time).timestamp() * 1000
         except ValueError:
             return False
-        return any(
-            each.started_at < asked and (each.status == "idle" or each.prompted_at > asked)
-            for each in running.processes(self.config)
-            if each.session_id == session.id
-        )
+        copies = [each for each in running.processes(self.config) if each.session_id == session.id]
+        moved_on = [
+            each.status == "idle" or each.prompted_at > asked for each in copies if each.started_at < asked
+        ]
+        return bool(moved_on) and all(moved_on)
 
     def read_file(self, path: Path) -> Transcript | None:
         from sesstree.agents.claude import events
@@ -127,13 +127,12 @@ class Adapter(Agent):
 
         with _open(session.path) as file:
             history = History(file, keep_records=False)
-            is_open = session.id in (
+            open_ids = (
                 self.current_session_id(),
                 *(each.session_id for each in running.processes(self.config)),
             )
-            del history.nodes[
-                len(history.nodes[: history.unfinished() if is_open else history.unanswered()]) :
-            ]
+            # In a closed session an unfinished turn is work that was done, unless it is only a prompt.
+            history.drop_from(history.unfinished() if session.id in open_ids else history.unanswered())
             prompts = history.prompts()
             turns = len(prompts) if through is None else min(through, len(prompts))
             nodes = history.nodes[: prompts[turns]] if turns < len(prompts) else history.nodes

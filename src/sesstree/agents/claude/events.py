@@ -15,6 +15,7 @@ _KINDS: dict[str, ToolKind] = {
     **dict.fromkeys(("Read", "NotebookRead"), "read"),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
 }
+# Earlier versions mark a refusal only by its words.
 _REFUSALS = (
     "The user doesn't want to",
     "Permission to use",
@@ -41,7 +42,7 @@ class _Reader:
         self._compaction = Event("compaction")
         self._starts: dict[str, int] = {}  # of each record's events
         self._results = {
-            block.tool_use_id: block
+            block.tool_use_id: _result(node.record, block)
             for node in history.nodes
             if node.role == "result" and node.record
             for block in records.blocks(node.record)
@@ -90,11 +91,8 @@ class _Reader:
             self.events.append(Event("reply", text, uuid, None, tokens))
         for block in blocks:
             if block.type == "tool_use":
-                result = self._results.get(block.id)
-                text = records.plain(result.content) if result else ""
-                self.events.append(
-                    Event("tool", text, block.id, _tool(block, _outcome(result, text)), tokens)
-                )
+                text, outcome = self._results.get(block.id) or ("", "unfinished")
+                self.events.append(Event("tool", text, block.id, _tool(block, outcome), tokens))
 
     def _add_shell(self, uuid: str, text: str) -> None:
         if text.startswith("<bash-input>"):
@@ -164,9 +162,10 @@ def _tool(call: Block, outcome: Outcome) -> Tool:
     return Tool(call.name, kind, target, span, outcome, len(msgspec.json.encode(arguments)))
 
 
-def _outcome(result: Block | None, text: str) -> Outcome:
-    if not result or text.startswith(_STOPS):
-        return "unfinished"
-    if not result.is_error:
-        return "ok"
-    return "refused" if text.startswith(_REFUSALS) else "failed"
+def _result(record: Record, block: Block) -> tuple[str, Outcome]:
+    text = records.plain(block.content)
+    if not block.is_error:
+        return text, "ok"
+    if text.startswith(_STOPS):
+        return text, "unfinished"
+    return text, "refused" if record.tool_denial_kind or text.startswith(_REFUSALS) else "failed"

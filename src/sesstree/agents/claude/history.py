@@ -26,9 +26,9 @@ class Node(Struct, gc=False):
     start: int
     end: int
     # The reply that it is part of; for a tool's result, the call.
-    group: str | None
-    calls: tuple[str, ...]
-    record: Record | None
+    group: str | None = None
+    calls: tuple[str, ...] = ()
+    record: Record | None = None
 
 
 def is_transcript(file: BinaryIO) -> bool:
@@ -49,6 +49,8 @@ class History:
         self.cwd = self.custom_title = self.ai_title = ""
         self.shaping: list[tuple[int, int]] = []
         self.last_prompt_time = ""
+        self.unlisted = False  # it is marked so that the agent's list leaves it out
+        self._caveats: set[str] = set()
         self._start = self._end = 0
         self._leaf: str | None = None
         self._nodes: dict[str, Node] = {}
@@ -61,35 +63,39 @@ class History:
             yield line
 
     def _scan(self, file: BinaryIO, keep_records: bool) -> None:
-        subagent = None  # a subagent's own file is read as a conversation; its records elsewhere are not
+        subagent = True  # a subagent's own file is read as a conversation; its records elsewhere are not
         for record in jsonl.records(self._lines(file), records.DECODER, self.warnings):
             if not record.uuid:
                 self._note(record)
-                continue
-            if subagent is None:
+            elif subagent or not record.is_sidechain:
                 subagent = bool(record.is_sidechain)
-            if record.is_sidechain and not subagent:
-                continue
-            subagent = bool(record.is_sidechain)
-            role = records.role(record)
-            group, calls = None, ()  # type: tuple[str | None, tuple[str, ...]]
-            if role == "result":
-                group = next(
-                    block.tool_use_id for block in records.blocks(record) if block.type == "tool_result"
-                )
-            elif role in ("step", "answer"):
-                group = records.message(record).id
-                calls = tuple([block.id for block in records.blocks(record) if block.id])
-            elif role == "prompt":
-                self.last_prompt_time = str(record.timestamp)
-            parent = record.parent_uuid or record.logical_parent_uuid
-            kept = record if keep_records else None
-            self._nodes[record.uuid] = Node(
-                record.uuid, parent, role, self._start, self._end, group, calls, kept
+                self._add(record.uuid, record, keep_records)
+
+    def _add(self, uuid: str, record: Record, keep: bool) -> None:
+        role = records.role(record)
+        parent = record.parent_uuid or record.logical_parent_uuid
+        if parent == uuid:  # anonymised, so only the order is left
+            uuid, parent = f"{uuid}@{self._start}", self._leaf
+        elif parent in self._caveats:  # early versions hang every later `!` command off the first caveat
+            parent = self._leaf
+        node = Node(uuid, parent, role, self._start, self._end, record=record if keep else None)
+        if role == "result":
+            node.group = next(
+                block.tool_use_id for block in records.blocks(record) if block.type == "tool_result"
             )
-            if role != "other" or record.type == "system":
-                self._leaf = record.uuid
-            self.cwd = self.cwd or record.cwd or ""
+        elif role in ("step", "answer"):
+            node.group = records.message(record).id
+            node.calls = tuple([block.id for block in records.blocks(record) if block.id])
+        elif role == "prompt":
+            self.last_prompt_time = str(record.timestamp)
+        elif record.is_meta and records.typed(record).startswith("Caveat:"):
+            self._caveats.add(uuid)
+        self._nodes[uuid] = node
+        if role != "other" or record.type == "system":
+            self._leaf = uuid
+        self.cwd = self.cwd or record.cwd or ""
+        if record.nested_session or record.session_kind:
+            self.unlisted = True
 
     def _note(self, record: Record) -> None:
         self.custom_title = record.custom_title or self.custom_title
@@ -152,6 +158,9 @@ class History:
         if start is None or any(node.role in ("step", "result", "boundary") for node in self.nodes[start:]):
             return None
         return start
+
+    def drop_from(self, place: int | None) -> None:
+        self.nodes = self.nodes[:place]
 
     def prompts(self) -> list[int]:
         return [place for place, node in enumerate(self.nodes) if node.role in ("prompt", "queued")]

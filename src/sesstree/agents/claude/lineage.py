@@ -66,7 +66,7 @@ def resolve(entries: dict[str, Entry]) -> None:
     for family in families.values():
         if all(entry.placed for entry in family):
             continue
-        sources = _sources(family, entries) if _marks_fall_short(family) else {}
+        sources = _sources(family) if _marks_fall_short(family) else {}
         for entry in family:
             if not (entry.placed and entry.parent):
                 entry.parent, entry.placed = _parent(entry, sources.get(entry.id), entries), True
@@ -92,36 +92,35 @@ def _marks_fall_short(family: list[Entry]) -> bool:
     return any(not entry.placed and not entry.certain and entry.mark in skippable for entry in family)
 
 
-def _sources(family: list[Entry], entries: dict[str, Entry]) -> dict[str, str]:
+def _sources(family: list[Entry]) -> dict[str, str]:
     """For each member, the one that first held the last of its shared records.
 
-    Where nothing else tells two apart, the original is the one that went on first from where they part.
+    Where no mark tells two apart, the original is the one that went on first from where they part.
     """
     links = {entry.id: _links(entry.path) for entry in family}
+
+    def precedence(entry: Entry) -> tuple[bool, bool, list[tuple[str, str]]]:
+        orphaned = bool(entry.mark) and entry.mark not in links
+        return orphaned, not entry.certain, links[entry.id]
+
     owners: dict[str, str] = {}
-    sources = {}
-    for entry in sorted(
-        family, key=lambda entry: (_depth(entry, entries), not entry.certain, links[entry.id])
-    ):
+    for entry in sorted(family, key=precedence):
+        inherited = {uuid for _, uuid in links.get(entry.mark or "", ())}
         for _, uuid in links[entry.id]:
-            if (owner := owners.setdefault(uuid, entry.id)) != entry.id:
-                sources[entry.id] = owner
-    return sources
+            if uuid not in inherited:
+                owners.setdefault(uuid, entry.id)
+    return {
+        member: owners[uuid]
+        for member, held in links.items()
+        for _, uuid in held
+        if owners.get(uuid, member) != member
+    }
 
 
 def _links(path: str) -> list[tuple[str, str]]:
     with suppress(OSError), open(path, "rb", BUFFER) as file:
         return [(str(link.timestamp), link.uuid) for link in jsonl.records(file, _LINK, []) if link.uuid]
     return []
-
-
-def _depth(entry: Entry, entries: dict[str, Entry]) -> int:
-    """How many marks lead up from it. One that has none may descend from any other, so it gets the least."""
-    seen = set()
-    while entry.mark and entry.id not in seen:
-        seen.add(entry.id)
-        entry = entries.get(entry.mark, entry)
-    return len(seen)
 
 
 def _parent(entry: Entry, source: str | None, entries: dict[str, Entry]) -> str | None:

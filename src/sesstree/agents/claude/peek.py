@@ -15,6 +15,7 @@ PROCESS_VARIABLE = "CLAUDE_PID"
 # How many records are searched for a parent before the link counts as broken.
 _REACH = 5000
 _LINKED = ("user", "assistant", "attachment", "system")
+_KEPT = ("type", "subtype", "parentUuid", "isMeta", "message", "compactMetadata")
 _PARENT = b'{"parentUuid":"'
 _UUID = b'"uuid":"'
 
@@ -64,15 +65,14 @@ def _history_backwards(path: str) -> "Iterator[dict[str, Any]]":
         passed.setdefault(uuid, {key: record.get(key) for key in _KEPT})
         while found := passed.pop(wanted, None):
             yield found
+            if found["isMeta"] and "'Caveat:" in str(found["message"])[:40]:  # see History._add
+                yield from passed.values()
             if not found["parentUuid"]:
                 return
             wanted = str(found["parentUuid"])
         if len(passed) > _REACH:
             break
     yield from passed.values()
-
-
-_KEPT = ("type", "subtype", "parentUuid", "message", "compactMetadata")
 
 
 def advance(session_id: str, path: str, cursor: str) -> str | None:
@@ -130,10 +130,7 @@ def _is_part_of_a_call(line: bytes) -> bool:
 
 
 def _end(path: str) -> str:
-    while True:
-        size = os.path.getsize(path) if os.path.isfile(path) else 0
-        lines = lines_backwards(path)
-        torn = next(lines, b"")
-        leaf = next((uuid for line in lines if (uuid := _link(line)[1])), "")
-        if not size or size == os.path.getsize(path):  # else the two are not of one moment
-            return f"{max(size - len(torn), 0)}:{leaf}"
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    lines = lines_backwards(path, size)
+    torn = next(lines, b"")
+    return f"{size - len(torn)}:{next((uuid for line in lines if (uuid := _link(line)[1])), '')}"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -31,10 +32,9 @@ def advance(file: BinaryIO, cursor: Cursor) -> list[Passage] | None:
         cursor.offset = 0
     file.seek(cursor.offset)
     line = b"\n"
-    skipped: list[bytes] = []  # the last few lines, which are parsed only if a prompt needs them
+    skipped: deque[bytes] = deque(maxlen=8)  # searched only if a prompt follows one of them
     for line in file:
         if _NO_PROSE.search(line, 0, _START):
-            skipped[:-8] = ()
             skipped.append(line)
             continue
         record = jsonl.decode(line, records.DECODER)
@@ -48,10 +48,11 @@ def advance(file: BinaryIO, cursor: Cursor) -> list[Passage] | None:
             text = records.prompt_text(record)
         elif role in ("step", "answer"):
             text = records.reply_text(record)
-        elif not record.parent_uuid or role == "context":
+        elif role != "result":
             grew = grew and _follows(record, cursor, skipped)
         if text:
-            cursor.ends, skipped = [], []
+            cursor.ends.clear()
+            skipped.clear()
             if cursor.turn:
                 passages.append(Passage(record.uuid, cursor.turn, text))
         cursor.ends.append(record.uuid)
@@ -59,7 +60,7 @@ def advance(file: BinaryIO, cursor: Cursor) -> list[Passage] | None:
     return passages if grew else None
 
 
-def _follows(record: Record, cursor: Cursor, skipped: list[bytes]) -> bool:
+def _follows(record: Record, cursor: Cursor, skipped: deque[bytes]) -> bool:
     parent = record.parent_uuid or record.logical_parent_uuid
     if not parent:
         return not cursor.turn

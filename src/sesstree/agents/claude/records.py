@@ -69,6 +69,9 @@ class Record(Struct, gc=False, rename="camel"):
     explicit: bool | None = None
     forked_from: dict[str, Any] | None = None
     request_session_id: str | None = None
+    tool_denial_kind: Any = None
+    nested_session: Any = None
+    session_kind: Any = None
 
 
 DECODER = Decoder(Record)
@@ -108,10 +111,13 @@ def blocks(record: Record) -> list[Block]:
     return [Block("text", content)] if isinstance(content, str) else content or []
 
 
+def _holds(record: Record, kind: str) -> bool:
+    return kind in [block.type for block in blocks(record)]
+
+
 def role(record: Record) -> Role:
     if record.type == "assistant":
-        calls = message(record).stop_reason == "tool_use"
-        return "step" if calls or any(block.type == "tool_use" for block in blocks(record)) else "answer"
+        return "step" if message(record).stop_reason == "tool_use" or _holds(record, "tool_use") else "answer"
     if record.type == "user":
         return _user_role(record)
     if attachment := record.attachment:
@@ -121,7 +127,7 @@ def role(record: Record) -> Role:
 
 
 def _user_role(record: Record) -> Role:
-    if any(block.type == "tool_result" for block in blocks(record)):
+    if _holds(record, "tool_result"):
         return "result"
     if record.is_compact_summary:
         return "summary"

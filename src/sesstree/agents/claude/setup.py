@@ -87,7 +87,8 @@ def status_line(config: Path, site: Site, *, beside: bool) -> list[Change]:
     ours = f"{shlex.quote(Path(site.executable).as_posix())} statusline 2>/dev/null || true"
 
     def change(values: Settings) -> None:
-        shared = _remove_status_line(values)
+        shared = _BESIDE in _our_words(values)
+        _remove_status_line(values)
         theirs = values.get("statusLine") or (others[-1] if others else None)
         if not theirs:
             values["statusLine"] = {"type": "command", "command": ours}
@@ -99,17 +100,19 @@ def status_line(config: Path, site: Site, *, beside: bool) -> list[Change]:
     return settings.edit(site, path, "status line", change)
 
 
-def _remove_status_line(values: Settings) -> bool:
-    """Whether ours stood beside the user's."""
+def _our_words(values: Settings) -> list[str]:
+    """The words of the status line's command, if it is as sess wrote it."""
     command = (values.get("statusLine") or {}).get("command", "")
-    if not _OURS.search(command):
-        return False
-    with suppress(ValueError):  # edited by hand: the user's now
+    with suppress(ValueError):
         words = shlex.split(command)
-        if words[:2] == ["bash", "-c"] and words[3:4] == [_MOVED]:
-            values["statusLine"]["command"] = words[4]
-            return True
-        if words[1] == "statusline" or words[3:4] == [_COPIED]:
-            del values["statusLine"]
-            return words[1] != "statusline"
-    return False
+        if _OURS.search(command) and (words[1:2] == ["statusline"] or words[:3] == ["bash", "-c", _BESIDE]):
+            return words
+    return []
+
+
+def _remove_status_line(values: Settings) -> None:
+    words = _our_words(values)
+    if words[3:4] == [_MOVED]:
+        values["statusLine"]["command"] = words[4]
+    elif words:
+        del values["statusLine"]

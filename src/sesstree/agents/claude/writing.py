@@ -12,12 +12,15 @@ import msgspec
 from sesstree.agents import jsonl
 from sesstree.agents.claude.history import BUFFER, History, Node
 from sesstree.agents.claude.records import ORIGIN
+from sesstree.model.text import printable
 
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _encode = msgspec.json.Encoder().encode
 # The slug names the plan's file, which two sessions would overwrite in turn. The last two hide a session
 # from the agent's list.
 _NOT_INHERITED = ("slug", "forkedFrom", "nestedSession", "sessionKind")
+_ENDING = b',"userType":'
+_LONGEST_ENDING = 1000
 
 
 def publish(path: Path, pieces: Iterable[bytes]) -> None:
@@ -36,8 +39,9 @@ class NewSession:
     def __init__(self, cwd: Path, title: str, seed: str) -> None:
         self.id = str(uuid.uuid4())
         self.cwd = os.path.realpath(cwd)
-        self.title = title
-        self.seed = seed
+        self.title = printable(title)
+        self.seed = seed.encode("utf-8", "replace").decode()
+        self._endings: dict[tuple[bytes, str | None], bytes | None] = {}
 
     def fresh(self) -> Iterator[bytes]:
         yield from self._name()
@@ -46,23 +50,37 @@ class NewSession:
     def forked(self, parent: str, source: BinaryIO, history: History, nodes: list[Node]) -> Iterator[bytes]:
         yield self._line(type=ORIGIN, forkedFrom={"sessionId": parent})
         yield from self._name()
-        identity = {"sessionId": msgspec.Raw(_encode(self.id))}
-        # The agent's list leaves out what began headless.
-        place = {**identity, "cwd": msgspec.Raw(_encode(self.cwd)), "entrypoint": msgspec.Raw(b'"cli"')}
-        requester = msgspec.Raw(_encode(parent))
         for node in nodes:
-            fields = _fields(source, node.start, node.end)
-            fields.update(place)
-            for key in _NOT_INHERITED:
-                fields.pop(key, None)
-            if node.role in ("step", "answer"):
-                fields.setdefault("requestSessionId", requester)  # as in the agent's own forks
-            yield _encode(fields)
-            yield b"\n"
+            # As in the agent's own forks, a reply names the session that asked for it.
+            requester = parent if node.role in ("step", "answer") else None
+            yield from self._copy(_read(source, node.start, node.end), requester, history.unlisted)
         for start, end in history.shaping:
-            yield _encode(_fields(source, start, end) | identity) + b"\n"
+            yield self._rewrite(_read(source, start, end), None)
         yield from self._seed(nodes[-1].uuid if nodes else None)
         yield from self._name()  # the agent's list reads only the two ends of a file
+
+    def _copy(self, line: bytes, requester: str | None, whole: bool) -> tuple[bytes, ...]:
+        """The fields that change stand at the end of a line, and are alike on most: rewrite each end once."""
+        place = line.rfind(_ENDING)
+        if whole or place < 0 or len(line) - place > _LONGEST_ENDING:
+            return (self._rewrite(line, requester),)
+        if requester and b'"requestSessionId":' in line:
+            requester = None
+        if (key := (line[place + 1 :], requester)) not in self._endings:
+            alone = b"{" + key[0]
+            complete = {"sessionId", "cwd"} <= (jsonl.decode(alone, _FIELDS) or {}).keys()
+            self._endings[key] = self._rewrite(alone, requester)[1:] if complete else None
+        ending = self._endings[key]
+        return (line[: place + 1], ending) if ending else (self._rewrite(line, requester),)
+
+    def _rewrite(self, line: bytes, requester: str | None) -> bytes:
+        fields: dict[str, Any] = jsonl.decode(line, _FIELDS) or {}
+        for key in _NOT_INHERITED:
+            fields.pop(key, None)
+        if requester:
+            fields.setdefault("requestSessionId", requester)
+        # The agent's list leaves out what began headless.
+        return self._line(**fields | {"cwd": self.cwd, "entrypoint": "cli"})
 
     def _name(self) -> Iterator[bytes]:
         if self.title:
@@ -89,10 +107,10 @@ class NewSession:
             cwd=self.cwd,
         )
 
-    def _line(self, **fields: Any) -> bytes:
+    def _line(self, /, **fields: Any) -> bytes:
         return _encode({**fields, "sessionId": self.id}) + b"\n"
 
 
-def _fields(source: BinaryIO, start: int, end: int) -> dict[str, msgspec.Raw]:
+def _read(source: BinaryIO, start: int, end: int) -> bytes:
     source.seek(start)
-    return jsonl.decode(source.read(end - start), _FIELDS) or {}
+    return source.read(end - start)

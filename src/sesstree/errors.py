@@ -8,3 +8,15 @@ class SessError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
+
+
+class Damage(Exception):
+    """A file that cannot be understood. Whoever read it knows its name."""
+
+    def __init__(self, line: int, fault: str) -> None:
+        super().__init__(fault)
+        self.line = line
+        self.fault = fault
+
+    def refusal(self, path: object) -> SessError:
+        return SessError(f"cannot read {path}:{self.line}: {self.fault}", f"repair {path} and try again")

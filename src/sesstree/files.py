@@ -45,3 +45,10 @@ def read(path: str | os.PathLike[str]) -> bytes | None:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def remove_leftovers(folder: str) -> None:
+    """Delete the temporary files of a writer that was killed."""
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith(".sess-tmp"):
+            os.unlink(os.path.join(folder, name))

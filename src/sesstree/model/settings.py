@@ -1,0 +1,26 @@
+"""What can be set in the project's and the user's config.yaml."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+
+# Tokens (50000, 50k) or a share of the window (40%).
+Threshold = Annotated[str, Meta(pattern=r"^\d[\d,_ ]{0,12}(\.\d+)? ?[kK%]?$")]
+
+
+class Settings(Struct, frozen=True):
+    agent: str = ""  # for sessions that sess starts from nothing; by default the first that is installed
+    type: str = "investigation"
+    budget: Annotated[int, Meta(ge=1)] = 2000
+    yellow: Threshold = "50000"
+    red: Threshold = "100000"
+    restate_every: Annotated[int, Meta(ge=0)] = 40_000  # 0 is never
+    executables: dict[str, str] = {}  # by agent; read from the user's own file only
+
+
+def threshold(text: str) -> tuple[float, bool]:
+    """The number, and whether it is a percentage."""
+    number = float(text.rstrip("kK%").translate(str.maketrans("", "", ",_ ")))
+    return number * 1000 if text[-1] in "kK" else number, text[-1] == "%"

@@ -1,0 +1,131 @@
+"""Changing several files as one operation.
+
+The record of old and new contents is synced first, as `pending`. Then each file is replaced. Renaming the
+record to its number commits it. Until then readers use the old contents, and the next writer restores them.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from sesstree import files
+from sesstree.errors import SessError
+from sesstree.store import layout
+
+KEPT_OPERATIONS = 500
+_PENDING = "pending"
+
+Contents = dict[str, bytes]  # by path within the store
+
+
+class Edit(Struct, frozen=True):
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+
+class Operation(Struct, frozen=True):
+    number: int
+    kind: str
+    summary: str
+    at: str
+    edits: list[Edit]
+    undoes: int | None = None
+
+
+class Journal:
+    def __init__(self, store: str) -> None:
+        self._store = store
+        self._folder = os.path.join(store, layout.JOURNAL)
+        self._pending = os.path.join(self._folder, _PENDING)
+
+    def numbers(self) -> list[int]:
+        try:
+            return sorted(int(name) for name in os.listdir(self._folder) if name.isdecimal())
+        except FileNotFoundError:
+            return []
+
+    def load(self, number: int) -> Operation:
+        path = os.path.join(self._folder, str(number))
+        return self._decode(path, files.read(path) or b"")
+
+    def read(self, read_all: Callable[[], Contents], seconds: float) -> Contents:
+        """The store between two operations, without taking the lock."""
+        deadline = time.monotonic() + seconds
+        while True:
+            before = self._position()
+            contents = read_all()
+            if self._position() == before:
+                break
+            if time.monotonic() > deadline:
+                raise SessError("the store keeps changing while it is being read", "run the command again")
+            time.sleep(0.005)
+        for edit in self._decode(self._pending, before[0]).edits if before[0] else ():
+            if contents.get(edit.path) == edit.new:
+                contents.pop(edit.path, None)
+                if edit.old is not None:
+                    contents[edit.path] = edit.old
+        return contents
+
+    def commit(self, operation: Operation) -> None:
+        """Call with the lock held."""
+        record = os.path.join(self._folder, str(operation.number))
+        try:
+            files.replace(self._pending, msgspec.json.encode(operation), private=True)
+            for edit in operation.edits:
+                if files.read(os.path.join(self._store, edit.path)) != edit.old:
+                    raise SessError(f"{layout.STORE}/{edit.path} changed just now", "run the command again")
+                self._put(edit.path, edit.new)
+            os.replace(self._pending, record)
+        except BaseException:
+            with suppress(OSError):  # what cannot be restored now is restored by the next writer
+                self.recover()
+            raise
+        with suppress(OSError):  # it has happened, so it must not be reported as failed
+            files.sync_folder(self._folder)
+            os.unlink(os.path.join(self._folder, str(operation.number - KEPT_OPERATIONS)))
+
+    def recover(self) -> None:
+        """Roll back an operation that was cut short. A file that has been edited since is left alone."""
+        record = files.read(self._pending)
+        if record is None:
+            return
+        edits = self._decode(self._pending, record).edits
+        for edit in edits:
+            if files.read(os.path.join(self._store, edit.path)) == edit.new:
+                self._put(edit.path, edit.old)
+        for folder in {os.path.dirname(os.path.join(self._store, edit.path)) for edit in edits}:
+            files.remove_leftovers(folder)
+        os.unlink(self._pending)
+        files.sync_folder(self._folder)
+
+    def _position(self) -> tuple[bytes | None, int]:
+        # In this order, a commit between the two reads still shows as a change.
+        pending = files.read(self._pending)
+        return pending, max(self.numbers(), default=0)
+
+    def _put(self, name: str, data: bytes | None) -> None:
+        path = os.path.join(self._store, name)
+        if data is None:
+            os.unlink(path)
+            files.sync_folder(os.path.dirname(path))
+        else:
+            files.replace(path, data, private=name.startswith(layout.LOCAL))
+
+    def _decode(self, path: str, record: bytes) -> Operation:
+        try:
+            operation = msgspec.json.decode(record, type=Operation)
+        except msgspec.DecodeError:
+            operation = None
+        if not operation or not all(_stays_inside(edit.path) for edit in operation.edits):
+            raise SessError(f"the journal record {path} is damaged", "delete that file, then run `sess check`")
+        return operation
+
+
+def _stays_inside(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder in ("", *layout.FOLDERS) and name == os.path.basename(name) and name not in ("", ".", "..")

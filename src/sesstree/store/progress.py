@@ -1,0 +1,55 @@
+"""What the hook remembers of a session between prompts. Loaded by the hook.
+
+Losing it costs one slow prompt, so it is neither locked nor journalled.
+"""
+
+import json
+import os
+
+from sesstree import files
+from sesstree.store import layout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_KEPT_PROCESSES = 8
+
+
+def load_json(path: str) -> "dict[str, Any]":
+    try:
+        found = json.loads(files.read(path) or b"")
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def save_json(path: str, value: "dict[str, Any]") -> None:
+    files.replace(path, json.dumps(value).encode(), private=True, sync=False)
+
+
+class Progress:
+    """A session can be open in two processes, each with its own history: `idle` and `views` are by process."""
+
+    def __init__(self, store: str, session_id: str) -> None:
+        self._path = os.path.join(store, layout.PROGRESS, f"{session_id}.json")
+        self._saved = saved = load_json(self._path)
+        # The store's stamp and the transcript's cursor when nothing was owed.
+        self.idle: dict[str, list[Any]] = dict(saved.get("idle", {}))
+        # The markers that each process has read.
+        self.views: dict[str, list[str]] = dict(saved.get("views", {}))
+        # Markers that were sent but may not be in the transcript yet: see actions.deliver.
+        self.flying: dict[str, Any] = saved.get("flying", {})
+        self.warned: bool = saved.get("warned", False)
+        self.restated_at: int | None = saved.get("restated_at")
+
+    def save(self) -> None:
+        fields = {
+            "idle": dict(list(self.idle.items())[-_KEPT_PROCESSES:]),
+            "views": dict(list(self.views.items())[-_KEPT_PROCESSES:]),
+            "flying": self.flying,
+            "warned": self.warned,
+            "restated_at": self.restated_at,
+        }
+        if fields != self._saved and (self._saved or any(fields.values())):
+            save_json(self._path, fields)

@@ -1,0 +1,65 @@
+"""Styled lines. Text and style are kept apart, so users' text is never read as markup."""
+
+from collections.abc import Iterable
+
+from sesstree.model.text import printable
+
+Span = str | tuple[str, str]  # text, or text and a rich style
+Line = list[Span]
+
+
+def plain(line: Line) -> str:
+    return printable("".join(span if isinstance(span, str) else span[0] for span in line))
+
+
+def coloured(line: Line) -> str:
+    from rich.color import ColorSystem
+    from rich.style import Style
+
+    return "".join(
+        printable(span)
+        if isinstance(span, str)
+        else Style.parse(span[1] or "none").render(printable(span[0]), color_system=ColorSystem.STANDARD)
+        for span in line
+    )
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def pad(text: str, cells: int) -> str:
+    return text + " " * (cells - width(text))
+
+
+def crop(line: Line, cells: int) -> Line:
+    if width(plain(line)) <= cells:
+        return line
+    from rich.cells import set_cell_size
+
+    cropped: Line = []
+    for span in line:
+        text, style = (span, "") if isinstance(span, str) else span
+        if width(text) >= cells:
+            return [*cropped, (set_cell_size(text, max(cells - 1, 0)) + "…", style)]
+        cropped.append(span)
+        cells -= width(text)
+    return cropped
+
+
+def table(rows: Iterable[Line], gap: int = 2) -> list[Line]:
+    """Align the rows' spans in columns."""
+    cells = [[(span, "") if isinstance(span, str) else span for span in row] for row in rows]
+    columns = max(map(len, cells), default=0)
+    widths = [max((width(row[n][0]) for row in cells if len(row) > n + 1), default=0) for n in range(columns)]
+    return [
+        [
+            (pad(text, widths[n] + gap) if n + 1 < len(row) and widths[n] else text, style)
+            for n, (text, style) in enumerate(row)
+        ]
+        for row in cells
+    ]

@@ -195,9 +195,11 @@ def test_asking_runs_no_tool_whatever_the_settings_allow(box, claude):
     permissions = {"allow": ["Bash", "Write"], "defaultMode": "bypassPermissions"}
     (claude.config / "settings.json").write_text(json.dumps({"permissions": permissions, "verbose": True}))
     write = Reply(tool="Write", arguments={"file_path": str(box.project / "made"), "content": ""})
+    box.write("private.txt", "PRIVATE")
     for context in (session, None):
         claude.model.script(Reply(shell="touch made"), write, "the answer")
-        assert claude.adapter.ask(context, "sum up", box.project) == "the answer"
+        assert claude.adapter.ask(context, "sum up @private.txt", box.project) == "the answer"
+        assert "PRIVATE" not in claude.model.requests[-1].text
         assert not (box.project / "made").exists()
     claude.model.script(Reply("prompt is too long: 2000000 tokens > 1000000 maximum", status=400))
     with pytest.raises(ModelError) as raised:

@@ -1,9 +1,13 @@
+import json
+
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sesstree.agents.base import Agent
 from sesstree.agents.claude import peek
+from sesstree.agents.claude.records import Record
 from support.drivers.claude_log import Log, adapter
 
 
@@ -178,3 +182,44 @@ def test_prose_read_in_pieces_agrees_with_the_history(box, steps):
             indexed |= {passage.key: passage for passage in passages}
     assert all(indexed[passage.key] == passage for passage in Agent.prose(claude, log.session, "")[0])
     assert claude.prose(log.session, cursor) == ([], cursor)
+
+
+ODD = [
+    None,
+    0,
+    1.5,
+    True,
+    "",
+    "\0",
+    "/\0",
+    [],
+    [None],
+    {},
+    {"type": 1},
+    {"sessionId": []},
+    {"preservedSegment": 1},
+]
+FIELDS = [field.encode_name for field in msgspec.structs.fields(Record)]
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.sampled_from(FIELDS), st.sampled_from(ODD)), max_size=12))
+def test_fields_of_the_wrong_type_break_nothing(box, changes):
+    log, claude = Log(box), adapter(box)
+    log.turn("one")
+    log.hook("text")
+    log.call("a")
+    log.result("a", "out")
+    log.compact()
+    log.assistant("end")
+    records = [json.loads(line) for line in log.path.read_text().splitlines()]
+    for place, field, value in changes:
+        records[place][field] = value
+    log.path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    peek.context_tokens(log.id, str(log.path))
+    peek.advance(log.id, str(log.path), "0:")
+    claude.prose(log.session, "")
+    fork = claude.fork(log.session, through=None, cwd=box.project, title="t", seed="seed")
+    assert fork.turns == len(claude.read(fork.session).turns())
+    assert {session.id: session.parent for session in claude.sessions([box.project])}[
+        fork.session.id
+    ] == log.id

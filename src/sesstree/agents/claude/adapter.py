@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from sesstree.agents import wire
 from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
 from sesstree.agents.claude import places, running
@@ -68,8 +70,10 @@ class Adapter(Agent):
         return catalog.sessions(self.config, folders, self.cache)
 
     def live(self, folders: Sequence[Path]) -> list[str]:
+        here = [each for each in running.processes(self.config) if places.is_within(each.cwd, folders)]
+        # A headless run without a transcript is a throw-away, such as `ask` makes.
         return [
-            each.session_id for each in running.processes(self.config) if places.is_within(each.cwd, folders)
+            each.session_id for each in here if each.entrypoint != "sdk-cli" or self.find(each.session_id)
         ]
 
     def read(self, session: Session) -> Transcript:
@@ -149,7 +153,7 @@ class Adapter(Agent):
         if not wire.is_session_id(session_id):
             raise SessError(f"{session_id!r} is not the id of a session", "run `sess log --all`")
         with _open(copy) as file:
-            return self.find(session_id) or self._publish(session_id, cwd, file)
+            return replace(self.find(session_id) or self._publish(session_id, cwd, file), cwd=str(cwd))
 
     def _publish(self, session_id: str, cwd: Path, lines: "Iterable[bytes]") -> Session:
         from sesstree.agents.claude import catalog, writing

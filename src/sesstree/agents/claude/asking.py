@@ -14,6 +14,10 @@ _ARGUMENTS = (
     *("-p", "--no-session-persistence", "--output-format", "json", "--max-turns", "3"),
     *("--permission-mode", "dontAsk", "--settings", _GUARD),
 )
+_ENVIRONMENT = {
+    "CLAUDE_CODE_MAX_RETRIES": "1",  # by default a refusal is retried for three minutes
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path in quoted text would send that file
+}
 
 
 def ask(agent: Agent, transcript: str | None, prompt: str, cwd: Path) -> str:
@@ -25,7 +29,7 @@ def ask(agent: Agent, transcript: str | None, prompt: str, cwd: Path) -> str:
         [*_ARGUMENTS, *history],
         cwd=cwd,
         stdin=prompt,
-        env={"CLAUDE_CODE_MAX_RETRIES": "1"},  # by default a refusal is retried for three minutes
+        env=_ENVIRONMENT,
         seconds=process.MODEL_SECONDS,
     )
     result = _result(done.stdout)

@@ -59,7 +59,8 @@ def main_checkout(folder: Path) -> Path:
 
 
 def is_within(cwd: str, folders: Sequence[Path]) -> bool:
-    return bool(cwd) and any(Path(_normal(cwd)).is_relative_to(_normal(folder)) for folder in folders)
+    usable = os.path.isabs(cwd) and "\0" not in cwd
+    return usable and any(Path(_normal(cwd)).is_relative_to(_normal(folder)) for folder in folders)
 
 
 def _normal(folder: Path | str) -> str:

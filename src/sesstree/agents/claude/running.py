@@ -13,6 +13,7 @@ class Process(msgspec.Struct, rename="camel"):
     pid: int
     session_id: str
     cwd: str = ""
+    entrypoint: str | None = None
     status: str | None = None
     proc_start: str | None = None
     # Milliseconds since the epoch.

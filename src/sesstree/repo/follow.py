@@ -19,6 +19,9 @@ from sesstree.repo.state import listed
 MOST_CANDIDATES = 3000  # files read in search of a new name
 MOST_CANDIDATE_BYTES = 32 * 2**20
 COMMON_LINE = 20  # a line in more files than this says nothing about a rename
+# Of a file's lines. Below git's half, which is for one commit: years of edits may lie between.
+SHARE_OF_RENAMED = 0.35
+SHARE_OF_NAMESAKE = 0.15
 LIKENESS_ELSEWHERE = 4  # needed to believe that lines went to another file
 
 
@@ -125,19 +128,15 @@ class _Candidates:
             paths.update(listed(sources.root, checkout))
         self.files = self._read(paths, {posixpath.basename(search.path) for search in lost})
         self.openings = {search.anchor.opening for search in lost}
-        self.likenesses: dict[Source, Counter[str]] = {}
+        self.similar: dict[tuple[str, Source], dict[str, float]] = {}
 
     def rehome(self, search: Search) -> bool:
-        """Find the file's new name: of the one file that is the same, or that has half its lines or more."""
+        """Find the file's new name: that of the one file that is the same, or else most like it."""
         if self.sources.get(search.path):
             return False
         scores = dict.fromkeys(self.by_blob.get(search.anchor.blob, ()), 1.0)
         if search.old and not any(self._may_hold(search, path) for path in scores):
-            size = len(search.old.distinct)
-            for path, _ in self._sharing_lines(search.old).most_common(COMMON_LINE):
-                shared = len(search.old.distinct & self.files[path].distinct)
-                if 2 * shared >= size:
-                    scores[path] = shared / max(size, len(self.files[path].distinct))
+            scores = self._similar(search.path, search.old)
         search.home = self._best(search, scores) or search.home
         return search.home != search.path
 
@@ -178,13 +177,18 @@ class _Candidates:
                 index.setdefault(opening, set()).update(paths)
         return index
 
-    def _sharing_lines(self, old: Source) -> Counter[str]:
-        if old not in self.likenesses:
-            holders = (self.by_line.get(line, ()) for line in old.distinct)
-            self.likenesses[old] = Counter(
-                path for paths in holders if len(paths) <= COMMON_LINE for path in paths
-            )
-        return self.likenesses[old]
+    def _similar(self, name: str, old: Source) -> dict[str, float]:
+        if (name, old) not in self.similar:
+            holders = (self.by_line.get(line, ()) for line in old.distinct if line.strip())
+            sharing = Counter(path for paths in holders if len(paths) <= COMMON_LINE for path in paths)
+            scores = self.similar[name, old] = {}
+            for path, _ in sharing.most_common(COMMON_LINE):
+                new = self.files[path].distinct
+                shared = len(old.distinct & new)
+                namesake = posixpath.basename(path) == posixpath.basename(name)
+                if shared >= len(old.distinct) * (SHARE_OF_NAMESAKE if namesake else SHARE_OF_RENAMED):
+                    scores[path] = shared / max(len(old.distinct), len(new))
+        return self.similar[name, old]
 
     def _may_hold(self, search: Search, path: str) -> bool:
         if search.anchor.commit in self.arrivals:

@@ -192,7 +192,7 @@ def _with_former_names(target: Checkout, base: str, sides: tuple[str, str], path
     names = set(paths)
     for side in sides:
         fields = split_paths(
-            target.run("diff-tree", "-rz", "-M", "--name-status", "--diff-filter=R", base, side)
+            target.run("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", base, side)
         )
         names.update(old for old, new in zip(fields[1::3], fields[2::3], strict=True) if new in names)
     return sorted(names)

@@ -2,7 +2,10 @@
 
 import os
 import stat
+import tempfile
 from collections.abc import Iterator
+
+from sesstree.store import layout
 
 
 def private_folders(name: str) -> Iterator[str]:
@@ -10,12 +13,9 @@ def private_folders(name: str) -> Iterator[str]:
 
     The temporary folder comes second because an agent's sandbox makes the home read-only.
     """
-    import tempfile
-
-    from platformdirs import user_cache_dir
-
+    cache = layout.user_folder(os.environ, "XDG_CACHE_HOME", ".cache")
     user = os.getuid() if hasattr(os, "getuid") else 0
-    for base in (user_cache_dir("sess"), os.path.join(tempfile.gettempdir(), f"sess-{user}")):
+    for base in (cache, os.path.join(tempfile.gettempdir(), f"sess-{user}")):
         folder = os.path.join(base, name)
         try:
             os.makedirs(base, mode=0o700, exist_ok=True)

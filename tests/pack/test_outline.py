@@ -138,7 +138,7 @@ def test_a_name_may_hold_the_marks_of_a_selector():
 
 def test_blocks_cover_every_line_once_and_keep_short_definitions_whole():
     found = [Section(3, 9, "small"), Section(5, 6, "small.inner"), Section(10, 140, "Big")]
-    blocks = outline.blocks(Section(1, 140), [*found, Section(20, 140, "Big.long")])
+    blocks = outline.blocks(140, [*found, Section(20, 140, "Big.long")])
     assert [(block.first, block.last, block.name) for block in blocks] == [
         (1, 2, ""),
         (3, 9, "small"),

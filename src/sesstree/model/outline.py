@@ -48,18 +48,19 @@ def sections(path: str, lines: Sequence[str]) -> list[Section]:
     return _indented(lines)
 
 
-def blocks(whole: Section, outline: Sequence[Section]) -> list[Section]:
-    """`whole` cut between definitions or headings, into pieces of a screenful at most."""
-    names = {whole.first: whole.name}
+def blocks(length: int, outline: Sequence[Section]) -> list[Section]:
+    """A file of `length` lines, cut between definitions or headings, into pieces of a screenful at most."""
+    names = {1: ""}
     covered = 0
     for section in outline:
-        if whole.first <= section.first <= whole.last and section.first > covered:
+        # A constant or a field says too little on its own.
+        if section.first > covered and section.last > section.first:
             names[section.first] = section.name
             if section.last - section.first < _LONGEST_BLOCK:
                 covered = section.last
     return [
         Section(first, min(first + _LONGEST_BLOCK, end) - 1, names[start])
-        for start, end in pairwise([*names, whole.last + 1])
+        for start, end in pairwise([*names, length + 1])
         for first in range(start, end, _LONGEST_BLOCK)
     ]
 

@@ -25,7 +25,7 @@ def terms(task: str) -> list[str]:
         if re.search("[\u3040-\u9fff]", word):  # written without spaces
             stems += [word[at : at + 2] for at in range(max(1, len(word) - 1))]
         elif len(word) > 2:
-            stems.append(re.sub(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ed|es|ly|[esy])$", "", word))
+            stems.append(re.sub(r"(?<=\w{4})(?:ations?|ions?|[eo]rs?|ing|ies|ed|es|ly|[esy])$", "", word))
     return list(dict.fromkeys(stems))[:_MOST_TERMS]
 
 
@@ -38,10 +38,12 @@ def scores(stems: list[str], documents: Iterable[tuple[str, str]]) -> list[float
     usual_length = max(1, sum(length for length, _, _ in rows)) / max(1, len(rows))
     holders = [sum(bool(counts[n] or named[n]) for _, counts, named in rows) for n in range(len(stems))]
     rarities = [math.log(1 + (len(rows) - held + 0.5) / (held + 0.5)) for held in holders]
-    return [
-        sum(
+    result = []
+    for length, counts, named in rows:
+        parts = [
             rarity * (2.2 * times / (times + 0.3 + 0.9 * length / usual_length) + _NAME_WEIGHT * in_name)
             for rarity, times, in_name in zip(rarities, counts, named, strict=True)
-        )
-        for length, counts, named in rows
-    ]
+        ]
+        # Several of the task's words say more than one of them many times.
+        result.append(sum(parts) * math.sqrt(sum(map(bool, parts))))
+    return result

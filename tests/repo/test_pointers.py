@@ -157,3 +157,13 @@ def test_git_is_left_alone_and_the_cache_follows_the_files(box):
     kept.write_bytes(b"\xff{")
     assert states(box.project, items, cache) == ["changed"]
     assert git_files() == before
+
+
+def test_a_common_line_survives_reworded_neighbours_but_not_replaced_ones(box):
+    box.write("a.py", "def load(path):\n    return None\ndef save(path):\n    return None\n")
+    box.commit()
+    items = anchored(box.project, "a.py:2")
+    box.write("a.py", "def load(path: str):\n    return None\ndef save(path: str):\n    return None\n")
+    assert states(box.project, items) == ["ok"]
+    box.write("a.py", "def ping(host, port):\n    return None\nclass Server(Base):\n    pass\n")
+    assert states(box.project, items) == ["changed"]

@@ -1,6 +1,7 @@
 """Following anchored lines through edits and renames, all of one repository at once."""
 
 import posixpath
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -22,6 +23,7 @@ COMMON_LINE = 20  # a line in more files than this says nothing about a rename
 # Of a file's lines. Below git's half, which is for one commit: years of edits may lie between.
 SHARE_OF_RENAMED = 0.35
 SHARE_OF_NAMESAKE = 0.15
+SHARE_OF_WORDS = 0.5  # kept by neighbours that were reformatted or annotated, not replaced
 LIKENESS_ELSEWHERE = 4  # needed to believe that lines went to another file
 
 
@@ -99,10 +101,17 @@ def _by_diff(search: Search, old: Source, new: Source, runs: list[Run]) -> int |
     if found := anchors.search(search.anchor, new, start if kept is None else kept, search.length):
         return found[1]
     if kept is not None:
-        return kept if run.length > search.length + 1 else "changed"
+        then, now = _words_around(old, start, search.length), _words_around(new, kept, search.length)
+        reworded = len(then & now) >= SHARE_OF_WORDS * min(len(then), len(now))
+        return kept if reworded or run.length > search.length + 1 else "changed"
     after = runs[index + 1]
     deleted = run.old + run.length <= start and end <= after.old and after.new == run.new + run.length
     return "gone" if deleted else "changed"
+
+
+def _words_around(source: Source, start: int, length: int) -> set[bytes]:
+    above, below = source.lines[max(0, start - anchors.NEIGHBOURS) : start], start + length
+    return set(re.findall(rb"\w+", b" ".join(above + source.lines[below : below + anchors.NEIGHBOURS])))
 
 
 def _was_replaced(sources: Sources, search: Search) -> bool:

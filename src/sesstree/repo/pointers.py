@@ -42,9 +42,10 @@ def track(root: Path, items: Sequence[tuple[str, str]], cache: Path | None = Non
     memo = Memo(root, cache if items else None)
     answers = {item: Tracked(item[0], *known) for item in items if (known := memo.recall(item))}
     if unknown := [item for item in dict.fromkeys(items) if item not in answers]:
+        folder = git_folder(root)
         for item, tracked in _examine(root, unknown).items():
             answers[item] = tracked
-            memo.keep(item, tracked.state, tracked.now, _evidence(root, tracked))
+            memo.keep(item, tracked.state, tracked.now, _evidence(tracked, folder))
         memo.save()
     return [answers[item] for item in items]
 
@@ -90,12 +91,12 @@ def _span(pointer: Pointer) -> tuple[int, int]:
     return pointer.first - 1, pointer.last - pointer.first + 1
 
 
-def _evidence(root: Path, tracked: Tracked) -> list[str]:
+def _evidence(tracked: Tracked, git: Path | None) -> list[str]:
     """The files whose change would call for another look."""
     paths = [pointer.path for text in (tracked.pointer, tracked.now) if text and (pointer := parse(text))]
     if paths and tracked.state in ("changed", "gone"):
         # Lost lines may yet turn up in a new file, or by a version that git has learned of.
         paths.append(str(Path(paths[0]).parent))
-        if folder := git_folder(root):
-            paths.append(str(folder / "index"))
+        if git:
+            paths.append(str(git / "index"))
     return paths

@@ -206,3 +206,20 @@ def test_submodules_are_reported_and_kept(box, project, monkeypatch):
     plan = worktrees.plan(worktree, project)
     assert (plan.files, plan.left_out) == ([], ["lib"])
     assert not worktrees.remove(project, worktrees.apply(plan))
+
+
+def test_listing_changes_writes_nothing_to_git(box, project):
+    worktree, path = fork(box)
+    (path / "new.txt").write_text("new")
+    before = {file: file.read_bytes() for file in (project / ".git").rglob("*") if file.is_file()}
+    assert worktrees.changes(worktree) == ["new.txt"]
+    assert {file: file.read_bytes() for file in (project / ".git").rglob("*") if file.is_file()} == before
+
+
+def test_a_checkout_with_windows_line_ends_keeps_them(box, project):
+    box.git("config", "core.autocrlf", "true")
+    box.write("b.txt", TEXT.replace("\n", "\r\n"))
+    worktree, path = fork(box)
+    edit(path / "b.txt", "line 2\n", "theirs\n")
+    merge(box, worktree)
+    assert (project / "b.txt").read_bytes() == TEXT.replace("line 2", "theirs").replace("\n", "\r\n").encode()

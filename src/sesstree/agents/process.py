@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,6 +53,46 @@ def run(
             end(child)
             raise
     return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
+
+
+def watch(
+    agent: Agent,
+    arguments: Sequence[str],
+    *,
+    cwd: Path,
+    stdin: Path,
+    env: Mapping[str, str],
+    see: Callable[[str], None],
+) -> int:
+    """Run a model's turn, showing `see` each line of either stream. If it raises, the agent is ended.
+
+    For agents that would go on retrying a refused request for minutes. Returns the exit status.
+    """
+    import threading
+
+    with (
+        stdin.open("rb") as source,
+        subprocess.Popen(
+            [require(agent), *arguments],
+            cwd=cwd,
+            env={**agent.child_env, QUIET_VARIABLE: "1", **env},
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as child,
+    ):
+        deadline = threading.Timer(MODEL_SECONDS, end, [child])
+        deadline.start()
+        try:
+            for line in child.stdout or ():
+                see(line.decode("utf-8", "replace"))
+            return child.wait()
+        except BaseException:
+            end(child)
+            raise
+        finally:
+            deadline.cancel()
 
 
 def end(child: "subprocess.Popen[str] | subprocess.Popen[bytes]") -> None:

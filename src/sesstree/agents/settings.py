@@ -32,7 +32,7 @@ def destination(site: Site, path: Path) -> Path:
         return target
     links = [step for step in (path, *path.parents) if site.root in step.parents and step.is_symlink()]
     for link in links:
-        if _came_with_the_project(site.root, link):
+        if came_with_the_project(site.root, link):
             raise SessError(
                 f"{link} came with the project and links out of it, so sess will not write there",
                 f"remove it with `git rm {shlex.quote(str(link))}`, then run `sess init`",
@@ -40,7 +40,7 @@ def destination(site: Site, path: Path) -> Path:
     return target
 
 
-def _came_with_the_project(root: Path, link: Path) -> bool:
+def came_with_the_project(root: Path, link: Path) -> bool:
     place = link.parent.resolve() / link.name
     if not place.is_relative_to(root.resolve()):
         return False

@@ -26,3 +26,17 @@ def lines_backwards(path: str, end: int | None = None) -> "Iterator[bytes]":
                 pieces = []
             pieces.append(first)
         yield b"".join(reversed(pieces))
+
+
+def complete_size(path: str) -> int:
+    """The size of the file without a last line that is still being written."""
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    return size - len(next(lines_backwards(path, size), b""))
+
+
+def lines_between(path: str, start: int, end: int) -> list[bytes]:
+    if start >= end:
+        return []
+    with open(path, "rb") as file:
+        file.seek(start)
+        return file.read(end - start).split(b"\n")[:-1]

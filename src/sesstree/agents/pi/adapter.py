@@ -1,0 +1,141 @@
+"""pi. Its session format is documented, so sess writes a fork's file and starts no process."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sesstree import files
+from sesstree.agents import presence
+from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site
+from sesstree.agents.wire import is_session_id
+from sesstree.model.transcript import Session, Transcript
+
+_EXTENSION = ".pi/extensions/sess.js"
+_SKILLS = ".agents/skills"
+_RELOAD = "in a pi session that was already running, enter /reload"
+
+
+class Adapter(Agent):
+    name = "pi"
+    title = "pi"
+    tested_version = "0.73.1"
+    lacks = frozenset({"running-setup", "status-line"})
+    session_variables = ("PI_CODING_AGENT", "SESS_PI_SESSION_ID", "SESS_PI_PROCESS")
+
+    @property
+    def folder(self) -> Path:
+        return self._expanded(self.env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+
+    def _expanded(self, path: str) -> Path:
+        return self.home / path[2:] if path == "~" or path.startswith("~/") else Path(path)
+
+    def _sessions_folder(self, cwd: Path) -> Path:
+        """Where pi, started in `cwd`, keeps sessions."""
+        chosen = self.env.get("PI_CODING_AGENT_SESSION_DIR")
+        for settings in (cwd / ".pi/settings.json", self.folder / "settings.json"):
+            with suppress(ValueError, AttributeError):
+                chosen = chosen or json.loads(files.read(settings) or b"{}").get("sessionDir")
+        if chosen and isinstance(chosen, str):
+            return cwd / self._expanded(chosen)
+        return self.folder / "sessions" / f"--{_flattened(cwd)}--"
+
+    def inside(self) -> bool:
+        return self.env.get("PI_CODING_AGENT") == "true"
+
+    def current_session_id(self) -> str | None:
+        session_id = self.env.get("SESS_PI_SESSION_ID", "")
+        return session_id if is_session_id(session_id) else None
+
+    def live(self, folders: Sequence[Path]) -> list[str]:
+        return [record.session for record in presence.running(self.folder, folders)]
+
+    def find(self, session_id: str) -> Session | None:
+        if not is_session_id(session_id) or not self.folder.is_dir():
+            return None
+        here = Path.cwd()
+        for place in dict.fromkeys(
+            [*map(self._sessions_folder, (here, *here.parents)), *self._default_folders()]
+        ):
+            for path in place.glob(f"*_{session_id}.jsonl"):
+                from sesstree.agents.pi import saved
+
+                if (session := saved.describe(path)) and session.id == session_id:
+                    return session
+        return None
+
+    def _default_folders(self) -> list[Path]:
+        return list((self.folder / "sessions").glob("--*"))
+
+    def sessions(self, folders: Sequence[Path]) -> list[Session]:
+        # A folder's name only narrows the search: different paths can have the same one.
+        prefixes = tuple(f"--{_flattened(folder)}-" for folder in folders)
+        places = {place for place in self._default_folders() if place.name.startswith(prefixes)}
+        places.update(map(self._sessions_folder, folders))
+        if not (paths := sorted(path for place in places for path in place.glob("*.jsonl"))):
+            return []
+        from sesstree.agents.pi import saved
+
+        ours = (path for path in paths if saved.works_in(path, list(folders)))
+        return [session for path in ours if (session := saved.describe(path, with_parent=True))]
+
+    def read(self, session: Session) -> Transcript:
+        from sesstree.agents.pi import history
+
+        return history.transcript(history.load(Path(session.path)))
+
+    def read_file(self, path: Path) -> Transcript | None:
+        from sesstree.agents.pi import saved
+
+        session = saved.describe(path)
+        return self.read(session) if session else None
+
+    def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
+        from sesstree.agents.pi import saved
+
+        entries, turns = saved.inheritance(self.folder, session, through)
+        folder = self._sessions_folder(cwd)
+        return Forked(saved.write(folder, cwd, entries, title=title, seed=seed, parent=session.path), turns)
+
+    def create(self, *, cwd: Path, title: str, seed: str) -> Session:
+        from sesstree.agents.pi import saved
+
+        return saved.write(self._sessions_folder(cwd), cwd, [], title=title, seed=seed, parent="")
+
+    def resume(self, session: Session, arguments: Sequence[str]) -> Launch:
+        return Launch([self.command, "--session", session.path, *arguments], session.cwd)
+
+    def ask(self, session: Session | None, prompt: str, cwd: Path) -> str:
+        from sesstree.agents.pi import ask, saved
+
+        return ask.ask(self, saved.inheritance(self.folder, session, None)[0] if session else [], prompt, cwd)
+
+    def readiness(self, site: Site) -> Readiness:
+        if _naming(site).encode() in (files.read(site.folder / _EXTENSION) or b""):
+            return Readiness("ready", _RELOAD)
+        return Readiness("missing", f"run `sess init`; then, {_RELOAD}")
+
+    def install(self, site: Site) -> list[Change]:
+        from sesstree.agents import settings, skills
+
+        source = Path(__file__).with_name("extension.js").read_text("utf-8")
+        text = (
+            f'// {settings.OWNED}\n{_naming(site)}\nconst RUNNING_FOLDER = "{presence.FOLDER}";\n\n{source}'
+        )
+        changes = settings.put_owned(site, site.folder / _EXTENSION, text, "extension")
+        return changes + skills.install(site, site.folder / _SKILLS)
+
+    def uninstall(self, site: Site) -> list[Change]:
+        from sesstree.agents import settings, skills
+
+        changes = settings.remove_owned(site, site.folder / _EXTENSION, "extension")
+        return changes + skills.uninstall(site, site.folder / _SKILLS)
+
+
+def _naming(site: Site) -> str:
+    return f"const SESS = {json.dumps(site.executable)};"
+
+
+def _flattened(cwd: Path) -> str:
+    return os.path.realpath(cwd).removeprefix("/").replace("/", "-").replace("\\", "-").replace(":", "-")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sesstree.agents import presence
-from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site
+from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
 from sesstree.errors import SessError
 from sesstree.model.transcript import Session, Transcript
 
@@ -67,6 +67,11 @@ class Adapter(Agent):
         from sesstree.agents.gemini import chats
 
         return self.read(Session(self.name, "", str(path), chats.owner(path.absolute().parent.parent)))
+
+    def standing_load(self, folder: Path) -> list[Standing]:
+        from sesstree.agents.gemini import setup
+
+        return setup.standing_load(folder, self.folder)
 
     def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
         from sesstree.agents.gemini import chats, history

@@ -1,4 +1,4 @@
-"""The hook in `.gemini/settings.json`, and whether Gemini CLI will run it."""
+"""The hook in `.gemini/settings.json`, whether Gemini CLI will run it, and what else its settings load."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,9 +8,10 @@ from typing import Any
 
 from sesstree import files
 from sesstree.agents import presence, settings, skills
-from sesstree.agents.base import Change, Readiness, Site
+from sesstree.agents.base import Change, Readiness, Site, Standing
 from sesstree.agents.gemini import jsonc
 from sesstree.agents.gemini.peek import PROCESS_VARIABLE
+from sesstree.agents.records import member
 from sesstree.agents.settings import Settings
 from sesstree.agents.wire import QUIET_VARIABLE
 from sesstree.errors import SessError
@@ -113,6 +114,21 @@ def _trusted(folder: Path, home: Path, user: Settings, env: Mapping[str, str]) -
         if folder.resolve().is_relative_to(covered.resolve()):
             return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
     return False
+
+
+def standing_load(folder: Path, home: Path) -> list[Standing]:
+    from sesstree.agents import standing
+
+    layers = [_load(folder / ".gemini/settings.json"), _load(home / "settings.json")]
+    names = next(filter(None, (_get(layer, "context", "fileName") for layer in layers)), "GEMINI.md")
+    paths = [
+        step / str(name)
+        for step in (home, *reversed(standing.up_to_repository(folder)))
+        for name in (names if isinstance(names, list) else [names])
+    ]
+    shelves = [step / name / "skills" for step in (folder, home.parent) for name in (".agents", ".gemini")]
+    servers = {name: Standing("mcp", name, "") for layer in layers for name in member(layer, "mcpServers")}
+    return [*standing.instructions(paths), *standing.skills(shelves), *servers.values()]
 
 
 def _text(path: Path) -> str:

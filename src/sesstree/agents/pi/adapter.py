@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sesstree import files
 from sesstree.agents import presence
-from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site
+from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
 from sesstree.agents.wire import is_session_id
 from sesstree.model.transcript import Session, Transcript
 
@@ -90,6 +90,17 @@ class Adapter(Agent):
 
         session = saved.describe(path)
         return self.read(session) if session else None
+
+    def standing_load(self, folder: Path) -> list[Standing]:
+        from sesstree.agents import standing
+
+        paths = [
+            step / ("AGENTS.md" if (step / "AGENTS.md").is_file() else "CLAUDE.md")
+            for step in (self.folder, *reversed(folder.parents), folder)
+        ]
+        shelves = [step / _SKILLS for step in (*standing.up_to_repository(folder), self.home)]
+        shelves = [folder / ".pi/skills", *shelves, self.folder / "skills"]
+        return standing.instructions(paths) + standing.skills(shelves, hidden_by="disable-model-invocation")
 
     def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
         from sesstree.agents.pi import saved

@@ -1,0 +1,40 @@
+"""Reading the instruction files and skills that agents load before the first prompt."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from sesstree.agents.base import Standing
+
+
+def up_to_repository(folder: Path) -> list[Path]:
+    """`folder` and its parents, as far as the root of its repository if it has one."""
+    steps = [folder, *folder.parents]
+    return steps[: next((place + 1 for place, step in enumerate(steps) if (step / ".git").exists()), None)]
+
+
+def instructions(paths: Iterable[Path]) -> list[Standing]:
+    return [
+        Standing("instructions", str(path), text) for path in dict.fromkeys(paths) if (text := _text(path))
+    ]
+
+
+def skills(shelves: Iterable[Path], *, hidden_by: str = "") -> list[Standing]:
+    """Of skills that share a name, the first. `hidden_by` is a field that keeps one from the model."""
+    found: dict[str, Standing] = {}
+    for path in (path for shelf in shelves for path in sorted(shelf.glob("*/SKILL.md"))):
+        with suppress(yaml.YAMLError, LookupError, TypeError):
+            fields = yaml.load(re.split(r"(?m)^---\s*$", _text(path))[1], yaml.BaseLoader)
+            name, description = str(fields["name"]), str(fields["description"])
+            if fields.get(hidden_by) != "true":
+                found.setdefault(name, Standing("skill", name, description))
+    return list(found.values())
+
+
+def _text(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    return ""

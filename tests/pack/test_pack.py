@@ -59,6 +59,18 @@ def test_a_pack_has_the_task_then_code_specs_and_git(box):
     assert not box.store.exists()
 
 
+def test_the_briefs_constraints_follow_the_task(box):
+    box.write("cc-branches/main.md", "## Goal\n\nShip login\n\n## Constraints\n\n- Keep the cookie format\n")
+    box.write("a.py", EXPIRY)
+    block, _ = packed(box, "expiry of the login cookie")
+    assert [element.tag for element in block] == ["task", "constraints", "code", "git"]
+    assert block[1].text == "- Keep the cookie format"
+    box.write("cc-branches/other.md", "## Constraints\n\n- No new tables\n")
+    undecided = box.sess("pack", "expiry")
+    assert "<constraints>" not in undecided.stdout and "--branch" in undecided.stderr
+    assert packed(box, "expiry", "--branch", "other")[0][1].text == "- No new tables"
+
+
 def test_over_budget_the_least_relevant_parts_become_pointers(box):
     box.write("big.py", filler("scale") + EXPIRY + "\n\n" + filler("shift"))
     box.write("other.py", filler("turn"))

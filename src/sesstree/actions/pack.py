@@ -66,6 +66,18 @@ def pack(
     )
 
 
+def current_branch(project: Project) -> Branch | None:
+    """Whose constraints apply: the branch of the session that sess runs in, else the only open thread."""
+    threads = [branch for branch in project.snapshot.tree if branch.is_thread and not branch.is_closed]
+    if threads and project.inside:
+        return project.snapshot.branch_of(project.inside[1])
+    if len(threads) > 1:
+        project.remarks.append(
+            "Packed no constraints, since several threads are open. Name one with --branch."
+        )
+    return threads[0] if len(threads) == 1 else None
+
+
 def _git_lines(root: Path, paths: Sequence[str]) -> list[str]:
     """Most useful first, since the budget may cut them short."""
     if not (now := state.state(root)):

@@ -30,9 +30,8 @@ def pack(
       sess pack "Tokens expire an hour early" src/auth/token.py::is_expired 'docs/login.md#Expiry'
     """
     project = options.project()
-    packed = action.pack(
-        project, task, paths or [], budget, project.snapshot.tree.named(branch) if branch else None
-    )
+    meant = project.snapshot.tree.named(branch) if branch else action.current_branch(project)
+    packed = action.pack(project, task, paths or [], budget, meant)
     if json:
         return output.say_json(packed)
     output.say(packed.text.removesuffix("\n"))

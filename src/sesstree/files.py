@@ -52,3 +52,11 @@ def remove_leftovers(folder: str) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(".sess-tmp"):
             os.unlink(os.path.join(folder, name))
+
+
+def names(folder: str | os.PathLike[str]) -> list[str]:
+    """What is in the folder; nothing if it cannot be listed."""
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

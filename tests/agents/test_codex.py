@@ -35,6 +35,20 @@ for request in map(json.loads, sys.stdin):
         answer = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 """
+INSIDE = """
+import os, pathlib, sys
+from sesstree.agents.codex.adapter import Adapter
+from sesstree.errors import SessError
+here = pathlib.Path.cwd()
+codex = Adapter(os.environ, os.environ, "true", here)
+closed = codex.find(sys.argv[1])
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and sys.exit("started a process"))
+print(codex.current_session_id(), codex.live([here]), codex.read(closed).title, codex.append(closed, "NOTE"))
+try:
+    codex.fork(closed, through=None, cwd=here, title="fork", seed="")
+except SessError as error:
+    print(error.message, error.hint)
+"""
 
 
 @pytest.fixture
@@ -244,3 +258,14 @@ def test_skills_are_loaded_only_when_named(codex, site):
     codex.start("$merge")
     sent = codex.model.requests[-1].text
     assert "sess merge" in sent and site.executable in sent and "detour" not in sent
+
+
+def test_inside_the_sandbox_sessions_are_read_and_no_codex_is_started(codex, box):
+    codex.use_sandbox()
+    closed = codex.start("closed")
+    box.write("inside.py", INSIDE)
+    codex.model.script(Reply(shell=f"{sys.executable} inside.py {closed}"))
+    running = codex.start("running")
+    output = codex.model.requests[-1].messages[-1][1]
+    assert f"{running} ['{running}'] closed False" in output, output
+    assert "sandbox" in output and "`!sess fork NAME`" in output

@@ -213,6 +213,7 @@ def test_the_current_session_is_unknown_after_an_unannounced_resume(agent, box):
     assert agent.current_session_id() == ID
     save(agent, box, *TWO_TURNS, {"$set": {"sessionId": "b" * 36}}, key="b" * 36)
     assert agent.current_session_id() is None
+    assert agent.live([box.project]) == [ID, "b" * 36]
 
 
 def test_a_first_prompt_that_would_lose_the_history_is_refused(agent, box):

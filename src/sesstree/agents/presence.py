@@ -34,7 +34,7 @@ class _Process(Struct, frozen=True):
 
 
 def within(cwd: str, folders: Sequence[Path]) -> bool:
-    return any(Path(cwd).is_relative_to(folder) for folder in folders)
+    return any(os.path.join(cwd, "").startswith(os.path.join(folder, "")) for folder in folders)
 
 
 def running(home: Path, folders: Sequence[Path]) -> list[Presence]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from sesstree.agents import presence
 from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
+from sesstree.agents.gemini import projects
+from sesstree.agents.wire import is_session_id
 from sesstree.errors import SessError
 from sesstree.model.transcript import Session, Transcript
 
@@ -26,33 +28,34 @@ class Adapter(Agent):
 
     def current_session_id(self) -> str | None:
         record = presence.enclosing(self.folder) if self.inside() else None
-        return record.session if record and self._is_current(record) else None
+        if not record or self._unannounced(presence.running(self.folder, [Path(record.cwd)]), record):
+            return None
+        return record.session
 
     def live(self, folders: Sequence[Path]) -> list[str]:
-        return [record.session for record in presence.running(self.folder, folders)]
+        records = presence.running(self.folder, folders)
+        possible = {key for record in records for key in self._unannounced(records, record)}
+        return [*(record.session for record in records), *sorted(possible)]
 
-    def _is_current(self, record: presence.Presence) -> bool:
-        """`/resume` changes the session and tells no hook until the next prompt."""
+    def _unannounced(self, records: list[presence.Presence], record: presence.Presence) -> set[str]:
+        """Sessions that the process may have gone to: `/resume` tells no hook until the next prompt."""
         from sesstree.agents.gemini import chats
 
-        session = self.find(record.session)
-        if not session:
-            return False
-        return not chats.switched_since(session, record.written, set(self.live([Path(record.cwd)])))
+        return set(chats.resumed_since(self.folder, record)) - {other.session for other in records}
 
     def find(self, session_id: str) -> Session | None:
-        if not self.folder.is_dir():
+        if not is_session_id(session_id) or not (paths := projects.files_of(self.folder, session_id)):
             return None
         from sesstree.agents.gemini import chats
 
-        return chats.find(self.folder, session_id)
+        return chats.best(paths, session_id)
 
     def sessions(self, folders: Sequence[Path]) -> list[Session]:
-        if not self.folder.is_dir():
+        if not (paths := projects.files_within(self.folder, folders)):
             return []
         from sesstree.agents.gemini import chats
 
-        return chats.listing(self.folder, folders)
+        return chats.listing(paths)
 
     def read(self, session: Session) -> Transcript:
         from sesstree.agents.gemini import events, history
@@ -64,9 +67,7 @@ class Adapter(Agent):
             start = file.read(300)
         if b'"sessionId"' not in start or b'"projectHash"' not in start:
             return None
-        from sesstree.agents.gemini import chats
-
-        return self.read(Session(self.name, "", str(path), chats.owner(path.absolute().parent.parent)))
+        return self.read(Session(self.name, "", str(path), projects.owner(path.absolute().parent.parent)))
 
     def standing_load(self, folder: Path) -> list[Standing]:
         from sesstree.agents.gemini import setup

@@ -21,7 +21,7 @@ class _Output:
     def __init__(self) -> None:
         self.answer = ""
         self.error = ""
-        self.remark = ""
+        self.remarks: list[str] = []
 
     def see(self, line: str) -> None:
         event = jsonl.decode(line.encode(), DECODER) or {}
@@ -36,7 +36,7 @@ class _Output:
             if int(retry[1]) > 1 or _failure(line).failure != "other":
                 raise _failure(line)
         elif not event and line.strip() and not line[0].isspace():
-            self.remark = line
+            self.remarks.append(line)
 
 
 def ask(agent: Agent, home: Path, messages: list[Record], prompt: str, cwd: Path) -> str:
@@ -62,7 +62,8 @@ def ask(agent: Agent, home: Path, messages: list[Record], prompt: str, cwd: Path
             for folder in (project / session.id, project / "tool-outputs" / f"session-{session.id}"):
                 shutil.rmtree(folder, ignore_errors=True)
     if status or output.error or not output.answer.strip():
-        raise _failure(output.error or (output.remark if status else "") or "its reply was empty", status)
+        last_words = "".join(output.remarks[-3:]) if status else ""
+        raise _failure(output.error or last_words or "its reply was empty", status)
     return output.answer
 
 

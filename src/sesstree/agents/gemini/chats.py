@@ -1,52 +1,36 @@
-"""Where Gemini CLI keeps its sessions: `tmp/PROJECT/chats/`, with a project for each working folder."""
+"""Describing, copying and writing Gemini CLI's session files."""
 
-import hashlib
 import itertools
 import json
 import os
 import re
 import time
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from sesstree import files
 from sesstree.agents import jsonl, presence, tail
-from sesstree.agents.gemini import events, history
+from sesstree.agents.gemini import events, history, projects
 from sesstree.agents.records import DECODER, Record, string
 from sesstree.agents.wire import is_session_id
 from sesstree.model.text import shorten
 from sesstree.model.transcript import Event, Session
 
-_OWNER = ".project_root"
 _IMPORTED = re.compile(r"Imported session from .*-(\w{8})\.jsonl?")
 _HEAD_LINES = 40  # a first prompt is within them
 _TAIL_LINES = 6  # a title is written once a session has ended
 
 
-def owner(project: Path) -> str:
-    return os.fsdecode(files.read(project / _OWNER) or b"").strip()
-
-
-def find(home: Path, session_id: str) -> Session | None:
-    if not is_session_id(session_id):
-        return None
-    paths = [
-        path
-        for project in _projects(home)
-        for path in _files(project)
-        if path.stem.endswith(f"-{session_id[:8]}")
-    ]
+def best(paths: list[Path], session_id: str) -> Session | None:
     found = [session for session, _ in _described(paths) if session.id == session_id]
     return found[-1] if found else None
 
 
-def listing(home: Path, folders: Sequence[Path]) -> list[Session]:
-    projects = [project for project in _projects(home) if presence.within(owner(project), folders)]
-    described = _described([path for project in projects for path in _files(project)])
+def listing(paths: list[Path]) -> list[Session]:
+    described = _described(paths)
     latest = {session.id: (session, parent) for session, parent in described if session.title}
     by_prefix = {key[:8]: key for key in latest}
     return [
@@ -55,15 +39,19 @@ def listing(home: Path, folders: Sequence[Path]) -> list[Session]:
     ]
 
 
-def switched_since(session: Session, moment: float, claimed: set[str]) -> bool:
-    """Whether a session beside this one has been resumed since `moment`, and had no prompt yet."""
-    for path in _files(Path(session.path).parents[1]):
-        if path.stem[-8:] not in {key[:8] for key in claimed} and path.stat().st_mtime > moment:
-            for line in tail.lines_backwards(str(path)):
-                if line.startswith(b'{"$set":{"sessionId"'):
-                    return True
-                if b'"type":"gemini"' in line:
-                    break
+def resumed_since(home: Path, record: presence.Presence) -> list[str]:
+    """The sessions in the record's folder that were resumed after it was written, and have had no reply."""
+    paths = projects.files_within(home, [Path(record.cwd)])
+    resumed = [path for path in paths if os.path.getmtime(path) > record.written and _just_resumed(path)]
+    return [session.id for session, _ in _described(resumed) if session.cwd == record.cwd]
+
+
+def _just_resumed(path: Path) -> bool:
+    for line in tail.lines_backwards(str(path)):
+        if line.startswith(b'{"$set":{"sessionId"'):
+            return True
+        if b'"type":"gemini"' in line:
+            break
     return False
 
 
@@ -100,13 +88,13 @@ def write(home: Path, cwd: Path, messages: list[Record], header: Record) -> Sess
         "startTime": timestamp(),
         "kind": "main",
         **header,
-        "projectHash": _hash(cwd),
+        "projectHash": projects.digest(cwd),
         "lastUpdated": timestamp(),  # Gemini CLI expires sessions by this
     }
     window = max(history.summaries(messages), default=0)
     records = [header, *({history.COMPACTED_KEY: old} for old in messages[:window]), *messages[window:]]
     name = f"session-{time.strftime('%Y-%m-%dT%H-%M', time.gmtime())}-{header['sessionId'][:8]}.jsonl"
-    path = _claim(home, cwd) / "chats" / name
+    path = projects.claim(home, cwd) / "chats" / name
     lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     files.replace(path, "".join(lines).encode(), private=True)
     return Session("gemini", header["sessionId"], str(path), str(cwd), string(header, "summary"), time.time())
@@ -118,41 +106,6 @@ def user_message(text: str) -> Record:
 
 def timestamp() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
-
-
-def _hash(cwd: Path) -> str:
-    return hashlib.sha256(os.fsencode(cwd)).hexdigest()
-
-
-def _claim(home: Path, cwd: Path) -> Path:
-    """The project of `cwd`. Gemini CLI adopts one that is not in its registry by the owner's file."""
-    project = next((project for project in _projects(home) if owner(project) == str(cwd)), None)
-    if project:
-        return project
-    slug = "-".join([*re.findall("[a-z0-9]+", cwd.name.lower()), _hash(cwd)[:8]])
-    with suppress(ValueError, LookupError, TypeError):
-        registered = json.loads(files.read(home / "projects.json") or b"{}")["projects"][str(cwd)]
-        if re.fullmatch("[a-z0-9-]+", registered) and not owner(home / "tmp" / registered):
-            slug = registered
-    files.replace(home / "tmp" / slug / _OWNER, os.fsencode(cwd))
-    return home / "tmp" / slug
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _projects(home: Path) -> list[Path]:
-    return [home / "tmp" / name for name in _names(home / "tmp")]
-
-
-def _files(project: Path) -> list[Path]:
-    """Subagents' files are in folders below."""
-    names = _names(project / "chats")
-    return [project / "chats" / name for name in names if re.fullmatch(r"session-.*\.jsonl?", name)]
 
 
 def _described(paths: list[Path]) -> list[tuple[Session, str]]:
@@ -173,7 +126,7 @@ def _describe(path: Path) -> Iterator[tuple[Session, str]]:
     title = string(head.header, "summary") or shorten(_first_prompt(head), 80)
     imported = _IMPORTED.fullmatch(history.text_of(head.messages[0])) if head.messages else None
     parent = string(head.header, history.PARENT_KEY) or (imported[1] if imported else "")
-    yield Session("gemini", key, str(path), owner(path.parents[1]), title, updated), parent
+    yield Session("gemini", key, str(path), projects.owner(path.parents[1]), title, updated), parent
 
 
 def _head(path: Path) -> history.History:

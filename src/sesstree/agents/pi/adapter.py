@@ -55,25 +55,24 @@ class Adapter(Agent):
         if not is_session_id(session_id) or not self.folder.is_dir():
             return None
         here = Path.cwd()
-        for place in dict.fromkeys(
-            [*map(self._sessions_folder, (here, *here.parents)), *self._default_folders()]
-        ):
-            for path in place.glob(f"*_{session_id}.jsonl"):
+        chosen = {self._sessions_folder(step) for step in (here, *here.parents) if (step / ".pi").is_dir()}
+        for place in (*map(str, (self._sessions_folder(here), *chosen)), *self._default_folders("--")):
+            for path in _named(place, f"_{session_id}.jsonl"):
                 from sesstree.agents.pi import saved
 
                 if (session := saved.describe(path)) and session.id == session_id:
                     return session
         return None
 
-    def _default_folders(self) -> list[Path]:
-        return list((self.folder / "sessions").glob("--*"))
+    def _default_folders(self, *prefixes: str) -> list[str]:
+        root = str(self.folder / "sessions")
+        return [os.path.join(root, name) for name in files.names(root) if name.startswith(prefixes)]
 
     def sessions(self, folders: Sequence[Path]) -> list[Session]:
         # A folder's name only narrows the search: different paths can have the same one.
-        prefixes = tuple(f"--{_flattened(folder)}-" for folder in folders)
-        places = {place for place in self._default_folders() if place.name.startswith(prefixes)}
-        places.update(map(self._sessions_folder, folders))
-        if not (paths := sorted(path for place in places for path in place.glob("*.jsonl"))):
+        places = set(self._default_folders(*(f"--{_flattened(folder)}-" for folder in folders)))
+        places.update(str(self._sessions_folder(folder)) for folder in folders)
+        if not (paths := sorted(path for place in places for path in _named(place, ".jsonl"))):
             return []
         from sesstree.agents.pi import saved
 
@@ -142,6 +141,10 @@ class Adapter(Agent):
 
         changes = settings.remove_owned(site, site.folder / _EXTENSION, "extension")
         return changes + skills.uninstall(site, site.folder / _SKILLS)
+
+
+def _named(folder: str, ending: str) -> list[Path]:
+    return [Path(folder, name) for name in files.names(folder) if name.endswith(ending)]
 
 
 def _naming(site: Site) -> str:

@@ -25,7 +25,7 @@ _ANNOUNCE = (
     f"printf '%s\\n' $GEMINI_SESSION_ID $GEMINI_CWD >{_RUNNING}/$PPID; }}; }} >/dev/null 2>&1; "
 )
 # Context from a session's start does not last: it is dropped on resuming, and in a headless run takes the
-# user's prompt with it. So sess hears only of the starts and ends that belong to /clear.
+# user's prompt with it. So sess hears only of the start that follows /clear.
 _IF_CLEAR = 'sess_event=$(grep \'":"clear"\') && printf %s "$sess_event" | '
 _RESTART = (
     "Gemini CLI reads hooks when it starts: quit a session that was already running, then `gemini --resume`"
@@ -34,8 +34,7 @@ _RESTART = (
 
 def _commands(executable: str) -> dict[str, str]:
     call = f"{PROCESS_VARIABLE}=$PPID {executable} hook gemini 2>/dev/null || true"
-    on_clear = _IF_CLEAR + call
-    return {"BeforeAgent": _ANNOUNCE + call, "SessionStart": _ANNOUNCE + on_clear, "SessionEnd": on_clear}
+    return {"BeforeAgent": _ANNOUNCE + call, "SessionStart": _ANNOUNCE + _IF_CLEAR + call, "SessionEnd": call}
 
 
 def _path(site: Site) -> Path:

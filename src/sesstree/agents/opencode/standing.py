@@ -3,14 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from glob import glob
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from sesstree.agents import standing
 from sesstree.agents.base import Standing
 
 # Group 1 is a string, which stays as it is.
@@ -19,9 +18,7 @@ _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 
 
 def load(env: Mapping[str, str], home: Path, config: Path, folder: Path) -> list[Standing]:
-    steps = [folder, *folder.parents]
-    top = next((place for place, step in enumerate(steps) if (step / ".git").exists()), len(steps))
-    upwards = steps[: top + 1]
+    upwards = standing.up_to_repository(folder)
     own = [config, *(step / ".opencode" for step in (*upwards, home))]
     layers = [
         _config(step / name)
@@ -44,15 +41,7 @@ def load(env: Mapping[str, str], home: Path, config: Path, folder: Path) -> list
     shared = (".claude", ".agents") if takes_claudes("SKILLS") else (".agents",)
     shelves = [step / name / "skills" for step in (home, *upwards) for name in shared]
     shelves += [step / name for step in own for name in ("skill", "skills")]
-    return [
-        *(
-            Standing("instructions", str(path), text)
-            for path in dict.fromkeys(paths)
-            if (text := _text(path))
-        ),
-        *{skill.name: skill for skill in _skills(shelves)}.values(),
-        *_servers(layers),
-    ]
+    return [*standing.instructions(paths), *standing.skills(reversed(shelves)), *_servers(layers)]
 
 
 def _instructions(home: Path, config: Path, upwards: list[Path], with_claudes: bool) -> list[Path]:
@@ -63,15 +52,6 @@ def _instructions(home: Path, config: Path, upwards: list[Path], with_claudes: b
         if found := [step / name for step in upwards if os.path.isfile(step / name)]:
             return paths + found
     return paths
-
-
-def _skills(shelves: list[Path]) -> Iterator[Standing]:
-    for shelf in shelves:
-        for path in sorted({*shelf.glob("*/SKILL.md"), *shelf.glob("**/SKILL.md")}):  # `**` skips links
-            with suppress(yaml.YAMLError, LookupError, TypeError):
-                fields = yaml.load(re.split(r"(?m)^---\s*$", _text(path))[1], yaml.BaseLoader)
-                if isinstance(fields["name"], str) and isinstance(fields["description"], str):
-                    yield Standing("skill", fields["name"], fields["description"])
 
 
 def _servers(layers: list[dict[str, Any]]) -> list[Standing]:
@@ -85,13 +65,8 @@ def _servers(layers: list[dict[str, Any]]) -> list[Standing]:
 
 def _config(path: Path) -> dict[str, Any]:
     try:
-        values = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", _text(path))))
-    except ValueError:
+        text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+        values = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+    except (OSError, ValueError):
         return {}
     return values if isinstance(values, dict) else {}
-
-
-def _text(path: Path) -> str:
-    with suppress(OSError):
-        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-    return ""

@@ -27,9 +27,7 @@ _ANNOUNCE = (
 # Context from a session's start does not last: it is dropped on resuming, and in a headless run takes the
 # user's prompt with it. So sess hears only of the start that follows /clear.
 _IF_CLEAR = 'sess_event=$(grep \'":"clear"\') && printf %s "$sess_event" | '
-_RESTART = (
-    "Gemini CLI reads hooks when it starts: quit a session that was already running, then `gemini --resume`"
-)
+_RESTART = "only if a session has been open since before `sess init`, quit it and run `gemini --resume`"
 
 
 def _commands(executable: str) -> dict[str, str]:
@@ -85,7 +83,7 @@ def readiness(site: Site, home: Path, env: Mapping[str, str]) -> Readiness:
     project, user = _load(_path(site)), _load(home / "settings.json")
     commands = (_commands(name)["BeforeAgent"] for name in (_quoted(site), site.shell_name))
     if not any(settings.has_hook(project, command, "BeforeAgent") for command in commands):
-        return Readiness("missing", f"run `sess init`. {_RESTART}")
+        return Readiness("missing", f"run `sess init`; then, {_RESTART}")
     if not _trusted(site.folder, home, user, env):
         return Readiness(
             "needs-consent", f"start Gemini CLI in {site.folder} and trust the folder when it asks"

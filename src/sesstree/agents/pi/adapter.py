@@ -14,7 +14,7 @@ from sesstree.model.transcript import Session, Transcript
 
 _EXTENSION = ".pi/extensions/sess.js"
 _SKILLS = ".agents/skills"
-_RELOAD = "in a pi session that was already running, enter /reload"
+_RELOAD = "only if a session has been open since before `sess init`, enter /reload in it"
 
 
 class Adapter(Agent):

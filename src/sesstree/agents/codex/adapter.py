@@ -24,6 +24,17 @@ class Adapter(Agent):
     def folder(self) -> Path:
         return Path(os.path.abspath(self.env.get("CODEX_HOME") or self.home / ".codex"))
 
+    def executable(self) -> str | None:
+        """Codex's login shell can reset the PATH, but npm's launcher says where the package is."""
+        found, package = super().executable(), self.env.get("CODEX_MANAGED_PACKAGE_ROOT")
+        if found or not package or self.command != self.name:
+            return found
+        # The native program, since Node may have left the PATH too.
+        scopes = (Path(package, "node_modules/@openai"), Path(package).parent)
+        return next(
+            (str(path) for scope in scopes for path in scope.glob("codex-*/vendor/*/bin/codex")), None
+        )
+
     def inside(self) -> bool:
         return bool(self.env.get("CODEX_THREAD_ID"))
 

@@ -3,7 +3,7 @@
 import json
 import os
 
-from sesstree.agents.tail import lines_backwards
+from sesstree.agents.tail import complete_size, lines_backwards, lines_between
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,18 +87,12 @@ def _history_backwards(path: str) -> "Iterator[bytes]":
 
 def advance(session_id: str, path: str, cursor: str) -> str | None:
     """The cursor is a file's name and an offset in it. A rewind changes the name."""
-    name = os.path.basename(path)
-    size = os.path.getsize(path) if os.path.isfile(path) else 0
-    if not cursor:
-        return f"{size - len(next(lines_backwards(path, size), b''))}:{name}"
-    digits, _, old_name = cursor.partition(":")
-    if old_name != name or not digits.isdigit() or (offset := int(digits)) > size:
-        return None
-    if offset < size:
-        with open(path, "rb") as file:
-            file.seek(offset)
-            for line in file:
-                if any(sign in line[:_TYPES_WITHIN] for sign in _REWRITES):
-                    return None
-                offset += len(line) if line.endswith(b"\n") else 0
-    return f"{offset}:{name}"
+    name, size = os.path.basename(path), complete_size(path)
+    if cursor:
+        digits, _, old_name = cursor.partition(":")
+        if old_name != name or not digits.isdigit() or int(digits) > size:
+            return None
+        gained = lines_between(path, int(digits), size)
+        if any(sign in line[:_TYPES_WITHIN] for line in gained for sign in _REWRITES):
+            return None
+    return f"{size}:{name}"

@@ -107,7 +107,9 @@ class Project:
             raise SessError(f"there is no agent named '{name}'", f"use one of {', '.join(agents.NAMES)}")
         if name not in self._agents:
             command = os.path.expanduser(self.settings.executables.get(name, name))
-            self._agents[name] = agents.adapter(name)(self.env, self.child_env, command, self.user_cache(name))
+            self._agents[name] = agents.adapter(name)(
+                self.env, self.child_env, command, self.user_cache(name)
+            )
         return self._agents[name]
 
     @property

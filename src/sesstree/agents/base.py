@@ -18,6 +18,13 @@ Capability = Literal[
     "running-setup",  # a session that was already running when sess was set up receives merges
     "status-line",
 ]
+CAPABILITIES: dict[Capability, str] = {
+    "session-id": "knows its session",
+    "liveness": "shows as live",
+    "lineage": "parents of native forks",
+    "running-setup": "set-up while running",
+    "status-line": "status line",
+}
 Failure = Literal["login", "quota", "too-long", "other"]
 
 
@@ -151,6 +158,9 @@ class Agent(ABC):
     def read_file(self, path: Path) -> Transcript | None:
         """Read a transcript from anywhere; None if it is not in this agent's format."""
 
+    def first_prompt(self, session: Session) -> str:
+        return next((event.text for event in self.read(session).events if event.kind == "prompt"), "")
+
     def prose(self, session: Session, cursor: str) -> tuple[list[Passage], str]:
         """The prompts and replies since `cursor` ("" for all; repeats are harmless), and the next cursor."""
         passages = [
@@ -204,6 +214,10 @@ class Agent(ABC):
 
     @abstractmethod
     def readiness(self, site: Site) -> Readiness: ...
+
+    @property
+    def can_append(self) -> bool:
+        return type(self).append is not Agent.append
 
     def append(self, session: Session, text: str) -> bool:
         """Add `text` to the history as a seed is added, through an interface that the agent supports.

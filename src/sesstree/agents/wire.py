@@ -5,6 +5,10 @@ Claude Code, Codex and Gemini CLI share this JSON shape; the plugins for the oth
 
 import json
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # Agents cut a hook's context at this many UTF-16 units.
 CONTEXT_LIMIT = 10_000
 # Set for every agent that sess asks for a summary, so that the hook keeps out of it.
@@ -40,6 +44,24 @@ class HookEvent:
         if context:
             answer["hookSpecificOutput"] = {"hookEventName": self.name, "additionalContext": context}
         return json.dumps(answer) if answer else ""
+
+
+class StatusEvent:
+    """What Claude Code sends to its status line."""
+
+    def __init__(self, fields: "dict[str, Any]") -> None:
+        self.session = str(fields.get("session_id") or "")
+        self.path = str(fields.get("transcript_path") or "")
+        self.cwd = str(fields.get("cwd") or (fields.get("workspace") or {}).get("current_dir") or "")
+        context = fields.get("context_window") or {}
+        usage = context.get("current_usage") or {}
+        inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        self.tokens: int = sum(usage.get(key) or 0 for key in inputs)  # 0 before a reply and after compaction
+        self.window: int = context.get("context_window_size") or 0
+        # The agent's percentage is of the point where it compacts, which can be far below the model's window.
+        share = context.get("used_percentage") or 0
+        if self.tokens and share >= 1 and abs(100 * self.tokens / (self.window or 1) - share) > 1:
+            self.window = round(100 * self.tokens / share)
 
 
 def is_session_id(text: str) -> bool:

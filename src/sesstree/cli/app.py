@@ -13,7 +13,13 @@ from sesstree.errors import SessError
 
 # By help panel: each command's name and its module in this package. The function has the command's name.
 COMMANDS = {
-    "The loop": {"fork": "fork", "conclude": "conclude", "merge": "merge", "abandon": "merge", "switch": "switch"},
+    "The loop": {
+        "fork": "fork",
+        "conclude": "conclude",
+        "merge": "merge",
+        "abandon": "abandon",
+        "switch": "switch",
+    },
     "Look around": {
         "log": "log",
         "status": "status",
@@ -28,7 +34,7 @@ COMMANDS = {
         "lesson": "notes",
         "retract": "notes",
         "check": "check",
-        "handoff": "conclude",
+        "handoff": "handoff",
     },
     "Keep the window lean": {"start": "fork", "pack": "pack", "run": "run"},
     "Tidy up": {"adopt": "tidy", "rename": "tidy", "rm": "tidy", "undo": "tidy"},
@@ -96,7 +102,9 @@ def run(arguments: Sequence[str]) -> int:
     words = list(arguments)
     names = {name for panel in COMMANDS.values() for name in panel} | ALIASES.keys()
     typed = os.environ.get("COMP_WORDS", "").split()[1:-1] if "_SESS_COMPLETE" in os.environ else words
-    first = next((word for word in typed if not word.startswith("-") and word not in ("auto", "always", "never")), "")
+    first = next(
+        (word for word in typed if not word.startswith("-") and word not in ("auto", "always", "never")), ""
+    )
     wants_all = bool(words) or "_SESS_COMPLETE" in os.environ
     only = first if first in names and not {"-h", "--help"} & set(typed[: typed.index(first)]) else None
     if first in FORWARDING and "--" in words:

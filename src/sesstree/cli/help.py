@@ -12,4 +12,6 @@ class GroupedHelp(TyperGroup):
         widest = max(map(len, self.commands))
         for title, names in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(widest), self.commands[name].get_short_help_str(70)) for name in names])
+                formatter.write_dl(
+                    [(name.ljust(widest), self.commands[name].get_short_help_str(70)) for name in names]
+                )

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +42,9 @@ def _terminal() -> str:
 
 
 def _pick(question: str, choices: Sequence[str]) -> int:
-    output.remark([(question, "bold")], *([(f"{n:>3}  ", "cyan"), text] for n, text in enumerate(choices, 1)))
+    output.remark([(question, "bold")])
+    for number, text in enumerate(choices, 1):
+        output.remark([(f"{number:>3}  ", "cyan"), text])
     while True:
         answer: int = typer.prompt("Number", type=int, err=True)
         if 1 <= answer <= len(choices):
@@ -69,17 +71,33 @@ def complete_agent(incomplete: str) -> list[str]:
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 BranchName = Annotated[
     str | None,
-    typer.Argument(metavar="[NAME]", help="The branch; by default the one you are on.", autocompletion=complete_branch),
+    typer.Argument(
+        metavar="[NAME]", help="The branch; by default the one you are on.", autocompletion=complete_branch
+    ),
 ]
 OnBranch = Annotated[
     str | None,
     typer.Option(
-        "--branch", "-b", metavar="NAME", help="The branch; by default the one you are on.", autocompletion=complete_branch
+        "--branch",
+        "-b",
+        metavar="NAME",
+        help="The branch; by default the one you are on.",
+        autocompletion=complete_branch,
     ),
 ]
 AgentName = Annotated[
     str | None,
-    typer.Option("--agent", metavar="AGENT", help=f"One of {', '.join(agents.NAMES)}.", autocompletion=complete_agent),
+    typer.Option(
+        "--agent", metavar="AGENT", help=f"One of {', '.join(agents.NAMES)}.", autocompletion=complete_agent
+    ),
 ]
-Detach = Annotated[bool, typer.Option("--detach", "-d", help="Do not open the session; say how to get there.")]
+Detach = Annotated[
+    bool, typer.Option("--detach", "-d", help="Do not open the session; say how to get there.")
+]
 Pane = Annotated[bool, typer.Option("--pane", help="Open the session in a new tmux pane.")]
+
+
+def at_most_one(flags: Mapping[str, object]) -> None:
+    given = [flag for flag, value in flags.items() if value]
+    if len(given) > 1:
+        raise typer.BadParameter(f"{given[0]} and {given[1]} cannot be used together")

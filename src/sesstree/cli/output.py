@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TextIO
 
@@ -33,7 +33,9 @@ def columns() -> int | None:
 def _write(stream: TextIO, rows: Iterable[Line | str], cells: int | None = None) -> None:
     render = lines.coloured if is_coloured(stream) else lines.plain
     spans = ([row] if isinstance(row, str) else row for row in rows)
-    stream.write("".join(render(lines.crop(row, cells) if cells else row).rstrip(" ") + "\n" for row in spans))
+    stream.write(
+        "".join(render(lines.crop(row, cells) if cells else row).rstrip(" ") + "\n" for row in spans)
+    )
     stream.flush()
 
 
@@ -64,7 +66,9 @@ def say_markdown(text: str) -> None:
 
 
 def refuse(error: SessError) -> None:
-    remark([("error: ", "bold red"), error.message], *([[("hint: ", "bold"), error.hint]] if error.hint else []))
+    remark([("error: ", "bold red"), error.message])
+    if error.hint:
+        remark([("hint: ", "bold"), error.hint])
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -84,14 +88,28 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 @contextmanager
-def waiting(what: str) -> Iterator[None]:
-    """A spinner with the elapsed time, on a terminal."""
+def waiting() -> Iterator[Callable[[str], None]]:
+    """A spinner with the elapsed time, on a terminal. It appears once it is told what is being waited for."""
     if not sys.stderr.isatty():
-        yield
+        yield lambda _: None
         return
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     parts = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-    with Progress(*parts, console=console(stderr=True), transient=True) as progress:
-        progress.add_task(what, total=None)
-        yield
+    progress = Progress(*parts, console=console(stderr=True), transient=True)
+    task = progress.add_task("", total=None)
+
+    def announce(what: str) -> None:
+        progress.update(task, description=what)
+        progress.start()
+
+    try:
+        yield announce
+    finally:
+        if progress.live.is_started:
+            progress.stop()
+
+
+def report_damage(problems: Iterable[object]) -> None:
+    for problem in problems:
+        remark([("damaged: ", "red"), str(problem)])

@@ -13,7 +13,9 @@ KINDS: dict[str, ClaimKind] = {title_key(title): kind for kind, title in SECTION
 KINDS |= {"next step": "next", "lessons learned": "lesson", "current state": "state"}
 _KNOWN = {*KINDS, "summary"}
 _STRUCK = re.compile(r"~~(.+)~~(?:\s*\(withdrawn:?\s*(.*)\))?\.?")
-_NOTHING = re.compile(r"\W*(none( (yet|recorded|found|so far))?|n/?a|nothing|no lessons|tbd)?\W*", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"\W*(none( (yet|recorded|found|so far))?|n/?a|nothing|no lessons|tbd)?\W*", re.IGNORECASE
+)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][)\"'*`]*(?=\s)|[。！？]")
 _HEADLINE_LIMIT = 300
 
@@ -65,7 +67,9 @@ class Body:
         if not self._conclusion or not self._conclusion[0].text.strip():
             return None
         lessons = self._lessons()
-        struck = {n for lesson, item in lessons if lesson.withdrawn is not None for n in range(item.start, item.end)}
+        struck = {
+            n for lesson, item in lessons if lesson.withdrawn is not None for n in range(item.start, item.end)
+        }
         parts = []
         for part in self._conclusion:
             kept = [line.rstrip() for n, line in enumerate(part.lines, part.start) if n not in struck]
@@ -96,7 +100,9 @@ class Body:
                 at -= 1
             new = new if markdown.items(section) and lines[at - 1].startswith("- ") else ["", *new]
         else:
-            later = [p for p in self._notes if p.key in KINDS and order.index(KINDS[p.key]) > order.index(kind)]
+            later = [
+                p for p in self._notes if p.key in KINDS and order.index(KINDS[p.key]) > order.index(kind)
+            ]
             at = min((part.start for part in later + self._conclusion), default=len(lines))
             gap = [""] if at == 0 or lines[at - 1].strip() else []
             new = [*gap, f"## {SECTION_TITLES[kind]}", "", *new]
@@ -104,7 +110,9 @@ class Body:
         return "\n".join([*lines[:at], *new, *gap, *lines[at:]])
 
     def without_notes(self, unwanted: Callable[[Claim], bool]) -> str:
-        return replace_items(self._lines, [(item, "") for note, item in self._claims(self._notes) if unwanted(note)])
+        return replace_items(
+            self._lines, [(item, "") for note, item in self._claims(self._notes) if unwanted(note)]
+        )
 
     def with_withdrawn(self, key: str, why: str) -> str:
         return strike(self._lines, self._claims(self._notes) + self._lessons(), key, why)
@@ -136,7 +144,10 @@ def replace_items(lines: list[str], replacements: list[tuple[Item, str]]) -> str
         # An item can share its line with its section's title, as in "**Goal:** ship it".
         title, found, _ = lines[item.start].rpartition(item.text[:12])
         is_title = found and title.strip(" -*+•.)0123456789[]x")
-        lines[item.start : item.end] = [*([title.rstrip()] if is_title else []), *([f"- {text}"] if text else [])]
+        lines[item.start : item.end] = [
+            *([title.rstrip()] if is_title else []),
+            *([f"- {text}"] if text else []),
+        ]
     return "\n".join(lines)
 
 

@@ -51,7 +51,7 @@ class Brief(Struct, frozen=True):
     left_out: dict[str, int] = {}
 
 
-def gather(tree: Tree, branch: Branch, git: Sequence[str] = ()) -> list[Item]:
+def gather(tree: Tree, branch: Branch) -> list[Item]:
     """Everything that the brief could hold, oldest first within each kind."""
     lineage = tree.lineage(branch)
     items = []
@@ -63,7 +63,6 @@ def gather(tree: Tree, branch: Branch, git: Sequence[str] = ()) -> list[Item]:
                 items.append(_claim_item(held))
     if branch.question:
         items.append(Item("question", branch.question))
-    items += [Item("git", line) for line in git]
     merged = sorted(findings(tree, branch), key=lambda finding: finding.merge.at)
     items += [summary_item(finding) for finding in merged if finding.conclusion]
     lessons = [held for level in (None, *lineage) for held in tree.lessons(level)]
@@ -105,14 +104,21 @@ def flag(items: Sequence[Item], check: StaleCheck) -> list[Item]:
 
 
 def assemble(
-    tree: Tree, branch: Branch, items: Sequence[Item], budget: int, check: StaleCheck, form: Format = "markdown"
+    tree: Tree,
+    branch: Branch,
+    items: Sequence[Item],
+    budget: int,
+    check: StaleCheck,
+    form: Format = "markdown",
 ) -> Brief:
     frame = Brief(branch.name, [above.name for above in tree.lineage(branch)[:-1]], [])
     # Only what has a chance of a place is held against the code.
     kept = _fit(frame, flag(_fit(frame, items, len(items), budget, form), check), len(items), budget, form)
     left_out = Counter(_left_out_as(item) for item in items) - Counter(_left_out_as(item) for item in kept)
     order = list(TITLES)
-    return structs.replace(frame, items=sorted(kept, key=lambda item: order.index(item.kind)), left_out=dict(left_out))
+    return structs.replace(
+        frame, items=sorted(kept, key=lambda item: order.index(item.kind)), left_out=dict(left_out)
+    )
 
 
 def _left_out_as(item: Item) -> str:
@@ -160,7 +166,9 @@ def line(item: Item, form: Format = "markdown") -> str:
 def render(brief: Brief, form: Format = "markdown") -> str:
     left_out = ""
     if brief.left_out:
-        amounts = [count(number, *_LEFT_OUT_NOUNS.get(kind, (kind, ""))) for kind, number in brief.left_out.items()]
+        amounts = [
+            count(number, *_LEFT_OUT_NOUNS.get(kind, (kind, ""))) for kind, number in brief.left_out.items()
+        ]
         left_out = f"Left out for space: {', '.join(amounts)}. See cc-branches/ or `sess brief {brief.branch} --all`."
     before = [item for item in brief.items if item.kind != "next"]
     last = [item for item in brief.items if item.kind == "next"]

@@ -63,7 +63,9 @@ def opening_brief(tree: Tree, branch: Branch, write: Callable[[list[Item]], str]
     """For a session with no history, which therefore needs no earlier report or correction."""
     items = brief.gather(tree, branch)
     holds = [*blocks.keys(brief.findings(tree, branch)), *(item.key for item in items if item.key)]
-    return blocks.briefing(tree, branch, write(items), list(dict.fromkeys(holds)), own_withdrawals(tree, branch))
+    return blocks.briefing(
+        tree, branch, write(items), list(dict.fromkeys(holds)), own_withdrawals(tree, branch)
+    )
 
 
 def owed(
@@ -85,7 +87,9 @@ def owed(
 
     due = [(message, beliefs.held) for message in _corrections(tree, branch, beliefs, undone)]
     reports = []
-    merges_held = {key.rpartition(":")[0] for key in beliefs.held if key.startswith("merge:") and "#" not in key}
+    merges_held = {
+        key.rpartition(":")[0] for key in beliefs.held if key.startswith("merge:") and "#" not in key
+    }
     for finding in tree.merges_into(branch):
         if finding.key not in beliefs.held:
             replaces = finding.key.rpartition(":")[0] in merges_held
@@ -119,14 +123,18 @@ def _corrections(tree: Tree, branch: Branch, beliefs: Beliefs, undone: Mapping[s
             if lesson.key in beliefs.held and lesson.key not in gone:
                 standing = standing or {item.key: item for item in brief.gather(tree, branch)}
                 if lesson.key not in standing:
-                    gone[lesson.key] = f'{describe(lesson.kind, lesson.text)} Reason: {retracted.retracted}'
+                    gone[lesson.key] = f"{describe(lesson.kind, lesson.text)} Reason: {retracted.retracted}"
     messages = []
     if gone:
         lead = "Withdrawn. Do not rely on the following any more, nor on anything that you derived from it:"
         lines = dict.fromkeys(f"- {text}" for text in gone.values())
         messages.append(Message("correction", branch.name, "\n".join([lead, *lines]), drops=tuple(gone)))
     # A merge that stands again is sent whole, with its lessons.
-    resent = set(blocks.keys(f for f in tree.merges_into(branch) if f.key not in beliefs.held)) if standing else set()
+    resent = (
+        set(blocks.keys(f for f in tree.merges_into(branch) if f.key not in beliefs.held))
+        if standing
+        else set()
+    )
     if back := [standing[key] for key in sorted(beliefs.denied - resent) if key in standing]:
         text = "\n".join(["No longer withdrawn:", *map(brief.line, back)])
         messages.append(Message("correction", branch.name, text, holds=tuple(item.key for item in back)))
@@ -146,7 +154,9 @@ def _withdrawal(tree: Tree, key: str) -> str | None:
     if not (branch := tree.by_id.get(branch_id)):
         return None  # a checkout may have taken the file, and that is no retraction
     merge, earlier = branch.merge_into(target), branch.earlier.get(target)
-    why, conclusion = (merge.retracted, earlier) if merge and earlier else (branch.retracted, branch.conclusion)
+    why, conclusion = (
+        (merge.retracted, earlier) if merge and earlier else (branch.retracted, branch.conclusion)
+    )
     if not why or not conclusion or (merge and merge.lessons_only):
         return None
     return f"""{describe(f"conclusion of '{branch.name}'", conclusion.headline)} Reason: {why}"""

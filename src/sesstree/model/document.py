@@ -33,7 +33,7 @@ def decode(data: bytes) -> str:
 def load_yaml(text: str, first_line: int = 1) -> dict[str, Any]:
     """Every scalar stays a string, so `no` and `2027-01-04` mean what they say and tags do nothing."""
     mapping = _compose(text, first_line)
-    return _value(mapping, first_line) if mapping else {}  # type: ignore[no-any-return]
+    return _value(mapping, first_line) if mapping else {}
 
 
 def line_of(key: str, text: str) -> int:
@@ -72,7 +72,9 @@ def _compose(text: str, first_line: int) -> yaml.MappingNode | None:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if isinstance(event, yaml.AliasEvent) or depth > _MAX_DEPTH:
                 fault = "is nested too deeply" if depth > _MAX_DEPTH else "uses an alias (*name)"
-                raise Damage(first_line + event.start_mark.line, f"its YAML {fault}")
+                raise Damage(
+                    first_line + (event.start_mark.line if event.start_mark else 0), f"its YAML {fault}"
+                )
         node = yaml.compose(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)

@@ -70,11 +70,8 @@ def sections(text: str, known: Collection[str]) -> list[Section]:
             level, title, rest = heading
             key = title_key(title)
             is_label = level == _BELOW_ALL_HEADINGS
-            if key in known:
-                begins = not (is_label and key in seen)
-            else:
-                begins = not is_label and level <= rank
-            if begins:
+            is_repeat = is_label and key in seen
+            if not is_repeat if key in known else not is_label and level <= rank:
                 found_sections.append(Section(title.strip("*_: #"), key, number, number, []))
                 seen.add(key)
                 rank, line = (level if key in known or len(seen) > 1 else _BELOW_ALL_HEADINGS), rest

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from sesstree.model import gauge
+
 FORMAT = 1
 
 # Tokens (50000, 50k) or a share of the window (40%).
@@ -14,13 +16,7 @@ class Settings(Struct, frozen=True):
     agent: str = ""  # for sessions that sess starts from nothing; by default the first that is installed
     type: str = "investigation"
     budget: Annotated[int, Meta(ge=1)] = 2000
-    yellow: Threshold = "50000"
-    red: Threshold = "100000"
+    yellow: Threshold = gauge.YELLOW
+    red: Threshold = gauge.RED
     restate_every: Annotated[int, Meta(ge=0)] = 40_000  # 0 is never
     executables: dict[str, str] = {}  # by agent; read from the user's own file only
-
-
-def threshold(text: str) -> tuple[float, bool]:
-    """The number, and whether it is a percentage."""
-    number = float(text.rstrip("kK%").translate(str.maketrans("", "", ",_ ")))
-    return number * 1000 if text[-1] in "kK" else number, text[-1] == "%"

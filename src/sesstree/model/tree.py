@@ -43,7 +43,10 @@ class Finding(Struct, frozen=True, gc=False):
 
 class Tree:
     def __init__(
-        self, branches: Iterable[Branch], lesson_files: Iterable[LessonFile] = (), problems: Iterable[Problem] = ()
+        self,
+        branches: Iterable[Branch],
+        lesson_files: Iterable[LessonFile] = (),
+        problems: Iterable[Problem] = (),
     ) -> None:
         self.problems = list(problems)
         self.lesson_files = sorted(lesson_files, key=lambda file: (file.created, file.name))
@@ -76,7 +79,9 @@ class Tree:
             if parent := branch.parent and (self.by_id.get(branch.parent) or self.find(branch.parent)):
                 parents[branch.id] = parent
             elif branch.parent:
-                self.problems.append(Problem(branch.file, 1, f"its parent {branch.parent} is not in the store"))
+                self.problems.append(
+                    Problem(branch.file, 1, f"its parent {branch.parent} is not in the store")
+                )
         first_reached_from: dict[str, str] = {}
         for branch in self:
             step: Branch | None = branch
@@ -149,7 +154,10 @@ class Tree:
         own = []
         if branch:
             concluded = branch.conclusion.lessons if branch.conclusion else ()
-            own = [Held(claim, branch, branch, branch.concluded or branch.created) for claim in (*branch.notes, *concluded)]
+            own = [
+                Held(claim, branch, branch, branch.concluded or branch.created)
+                for claim in (*branch.notes, *concluded)
+            ]
         return own + self._loose_lessons(branch)
 
     @cached_property
@@ -201,14 +209,18 @@ class Tree:
 
     def _lessons_with(self, branch: Branch, conclusion: Conclusion | None, at: str) -> list[Held]:
         in_file = (*(conclusion.lessons if conclusion else ()), *branch.live_notes("lesson"))
-        return self._standing([Held(lesson, branch, branch, at) for lesson in in_file] + self._loose_lessons(branch))
+        return self._standing(
+            [Held(lesson, branch, branch, at) for lesson in in_file] + self._loose_lessons(branch)
+        )
 
     def _standing(self, lessons: list[Held]) -> list[Held]:
         return unique(held for held in lessons if held.claim.key not in self.withdrawn)
 
 
 def slug_of(branch: Branch) -> str:
-    return branch.name if branch.name.replace("-", "").isalnum() and branch.name.islower() else slug(branch.name)
+    return (
+        branch.name if branch.name.replace("-", "").isalnum() and branch.name.islower() else slug(branch.name)
+    )
 
 
 def unique(claims: Iterable[Held]) -> list[Held]:

@@ -60,7 +60,9 @@ class Change:
     def check(self) -> None:
         """An operation never adds damage: no unreadable file, orphan, cycle or twin."""
         if len(self.tree.problems) > len(self.before.tree.problems):
-            problem = next(problem for problem in self.tree.problems if problem not in self.before.tree.problems)
+            problem = next(
+                problem for problem in self.tree.problems if problem not in self.before.tree.problems
+            )
             raise SessError(f"this would damage {problem}", "nothing was changed; see `sess check`")
 
     def add(self, record: Branch | LessonFile, body: str = "") -> None:

@@ -122,7 +122,9 @@ class Journal:
         except msgspec.DecodeError:
             operation = None
         if not operation or not all(_stays_inside(edit.path) for edit in operation.edits):
-            raise SessError(f"the journal record {path} is damaged", "delete that file, then run `sess check`")
+            raise SessError(
+                f"the journal record {path} is damaged", "delete that file, then run `sess check`"
+            )
         return operation
 
 

@@ -9,7 +9,9 @@ from sesstree.store import layout
 
 
 def path(env: Mapping[str, str], agent: str, session_id: str) -> Path:
-    return Path(layout.user_folder(env, "XDG_DATA_HOME", ".local/share"), "transcripts", f"{agent}-{session_id}")
+    return Path(
+        layout.user_folder(env, "XDG_DATA_HOME", ".local/share"), "transcripts", f"{agent}-{session_id}"
+    )
 
 
 def keep(transcript: str, copy: Path) -> None:

@@ -22,7 +22,20 @@ TERMINALS = ".local/terminals"
 DRAFTS = ".local/drafts"
 CACHE = ".local/cache"
 GLANCE = ".local/cache/glance.json"
-FOLDERS = (LESSONS, TEMPLATES, BRIEFS, LOCAL, JOURNAL, BINDINGS, WORKTREES, RECEIPTS, PROGRESS, TERMINALS, DRAFTS, CACHE)
+FOLDERS = (
+    LESSONS,
+    TEMPLATES,
+    BRIEFS,
+    LOCAL,
+    JOURNAL,
+    BINDINGS,
+    WORKTREES,
+    RECEIPTS,
+    PROGRESS,
+    TERMINALS,
+    DRAFTS,
+    CACHE,
+)
 
 
 def projects(cwd: str) -> "Iterator[tuple[str, str]]":
@@ -80,7 +93,11 @@ def user_config(env: "Mapping[str, str]") -> str:
 def stamp(store: str, env: "Mapping[str, str]") -> list[int]:
     """Changes whenever sess or git has changed the store, and whenever a setting has changed."""
     times = []
-    for path in (store, *(os.path.join(store, part) for part in (LESSONS, JOURNAL, CONFIG)), user_config(env)):
+    for path in (
+        store,
+        *(os.path.join(store, part) for part in (LESSONS, JOURNAL, CONFIG)),
+        user_config(env),
+    ):
         try:
             times.append(os.stat(path).st_mtime_ns)
         except OSError:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -13,11 +13,13 @@ from sesstree.model.document import Document, decode, line_of, load_yaml
 from sesstree.model.settings import FORMAT, Settings
 from sesstree.model.text import one_line, printable
 
+if TYPE_CHECKING:
+    from sesstree.model.template import Template
+
 T = TypeVar("T")
 
 _FROM_THE_BODY = ("name", "body", "notes", "conclusion", "earlier", "lessons")
 _BRANCH_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-_BOOLEANS = {"yes": "true", "no": "false", "on": "true", "off": "false"}
 
 
 class NewerFormat(Exception):
@@ -35,7 +37,7 @@ def branch(name: str, data: bytes, known: Branch | None = None) -> Branch | None
     for key in ("status", "type", "agent", "worktree"):
         if isinstance(value := fields.get(key), str):
             word = value.strip().lower()
-            fields[key] = _BOOLEANS.get(word, word) if key == "worktree" else word
+            fields[key] = _boolean(word) if key == "worktree" else word
     for key in ("question", "retracted"):
         if isinstance(value := fields.get(key), str):
             fields[key] = one_line(printable(value))
@@ -74,6 +76,37 @@ def lesson_file(name: str, data: bytes) -> LessonFile:
     return structs.replace(_convert({**fields, "name": name}, LessonFile, document.text), lessons=lessons)
 
 
+def template(name: str, data: bytes, builtin: bool) -> "Template":
+    from sesstree.model.template import Template, with_fixed_parts
+
+    document = Document(data)
+    listed = document.fields.get("sections")
+    if not isinstance(listed, list):
+        raise Damage(line_of("sections", document.text), "its front matter must list `sections:`")
+    parts = [{"title": part} if isinstance(part, str) else part for part in listed]
+    for place, part in enumerate(parts):
+        if isinstance(part, dict):
+            texts = {key.lower(): one_line(printable(str(value))) for key, value in part.items()}
+            parts[place] = {
+                key: _boolean(text) if key in ("required", "evidence") else text
+                for key, text in texts.items()
+            }
+    given = {
+        "name": name,
+        "sections": parts,
+        "guidance": printable(document.body).strip(),
+        "builtin": builtin,
+    }
+    found = _convert({**document.fields, **given}, Template, document.text)
+    return structs.replace(
+        found, sections=with_fixed_parts(found.sections), description=one_line(found.description)
+    )
+
+
+def _boolean(text: str) -> str:
+    return {"yes": "true", "no": "false", "on": "true", "off": "false"}.get(text.lower(), text.lower())
+
+
 def config(data: bytes) -> dict[str, Any]:
     """The settings that the file sets, checked."""
     text = decode(data)
@@ -105,4 +138,6 @@ def _convert(fields: Mapping[str, Any], kind: type[T], text: str) -> T:
             "yellow": "it must be tokens, such as 50000, or a share, such as 40%",
             "red": "it must be tokens, such as 100000, or a share, such as 70%",
         }.get(key) or str(error).partition(" - at ")[0].replace("Expected", "expected")
+        if unknown := re.search(r"unknown field `(.*?)`", expected):
+            raise Damage(line_of(unknown[1], text), f"it has the unknown key `{unknown[1]}`") from None
         raise Damage(line_of(key, text), f"`{key}` is not valid: {expected}") from None

@@ -14,14 +14,18 @@ def record(store: Store, blocks: Iterable[Block]) -> None:
     """Call before sending: a marker with no receipt does not count as delivered."""
     for block in blocks:
         store.prepare_local()
-        files.replace(store.path(layout.RECEIPTS, block.marker), msgspec.json.encode(block.receipt), private=True)
+        files.replace(
+            store.path(layout.RECEIPTS, block.marker), msgspec.json.encode(block.receipt), private=True
+        )
 
 
 def load(store: Store, markers: Iterable[str]) -> dict[str, Receipt]:
     receipts = {}
     for marker in set(markers):
         try:
-            receipts[marker] = msgspec.json.decode(files.read(store.path(layout.RECEIPTS, marker)) or b"", type=Receipt)
+            receipts[marker] = msgspec.json.decode(
+                files.read(store.path(layout.RECEIPTS, marker)) or b"", type=Receipt
+            )
         except ValueError:
             continue
     return receipts

@@ -69,11 +69,16 @@ def read_contents(store: str) -> Contents:
     contents = {}
     wanted = (("", ".md"), (layout.LESSONS, ".md"), (layout.BINDINGS, ".json"), (layout.WORKTREES, ".json"))
     for folder, suffix in wanted:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(store, folder)) as entries:
+        with (
+            suppress(FileNotFoundError, NotADirectoryError),
+            os.scandir(os.path.join(store, folder)) as entries,
+        ):
             for entry in entries:
                 name = entry.name.lower()
                 is_wanted = name.endswith(suffix) and not name.startswith((".", "readme."))
-                if (is_wanted or (not folder and entry.name == layout.CONFIG)) and (data := _read(entry)) is not None:
+                if (is_wanted or (not folder and entry.name == layout.CONFIG)) and (
+                    data := _read(entry)
+                ) is not None:
                     contents[f"{folder}/{entry.name}" if folder else entry.name] = data
     if undone := files.read(os.path.join(store, layout.UNDONE)):
         contents[layout.UNDONE] = undone
@@ -115,7 +120,9 @@ class Parser:
 
     def save(self, names: Mapping[str, object]) -> None:
         if self._changed:
-            cache = Cache(self._version, {name: parsed for name, parsed in self._files.items() if name in names})
+            cache = Cache(
+                self._version, {name: parsed for name, parsed in self._files.items() if name in names}
+            )
             with suppress(OSError, UnicodeError):
                 files.replace(self._path, msgspec.msgpack.encode(cache), private=True, sync=False)
             self._changed = False
@@ -143,7 +150,8 @@ def _parse(name: str, data: bytes, known: Parsed | None) -> Parsed:
         return Parsed(data, problem=Problem(f"{layout.STORE}/{shown}", damage.line, damage.fault))
     except parsing.NewerFormat as newer:
         raise SessError(
-            f"{layout.STORE}/ is format {newer}; this sess reads up to {FORMAT}", "upgrade sess, then try again"
+            f"{layout.STORE}/ is format {newer}; this sess reads up to {FORMAT}",
+            "upgrade sess, then try again",
         ) from None
 
 
@@ -151,7 +159,9 @@ class Snapshot:
     def __init__(self, contents: Contents, parser: Parser) -> None:
         self.contents = contents
         self._parsed = {
-            name: parser.parse(name, data) for name, data in contents.items() if not name.startswith(layout.LOCAL)
+            name: parser.parse(name, data)
+            for name, data in contents.items()
+            if not name.startswith(layout.LOCAL)
         }
         self.tree = Tree(
             [parsed.branch for parsed in self._parsed.values() if parsed.branch],

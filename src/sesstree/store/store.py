@@ -53,6 +53,10 @@ class Store:
                 parser.save(snapshot.contents)
         return snapshot
 
+    def rehearse(self) -> Change:
+        """A change that is never written."""
+        return Change(self.read(), self._parser)
+
     @contextmanager
     def change(self, kind: str) -> Iterator[Change]:
         """One journalled operation under the lock. Never wait for an editor or a model inside it."""

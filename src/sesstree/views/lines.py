@@ -1,11 +1,11 @@
 """Styled lines. Text and style are kept apart, so users' text is never read as markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sesstree.model.text import printable
 
 Span = str | tuple[str, str]  # text, or text and a rich style
-Line = list[Span]
+Line = Sequence[Span]
 
 
 def plain(line: Line) -> str:
@@ -41,7 +41,7 @@ def crop(line: Line, cells: int) -> Line:
         return line
     from rich.cells import set_cell_size
 
-    cropped: Line = []
+    cropped: list[Span] = []
     for span in line:
         text, style = (span, "") if isinstance(span, str) else span
         if width(text) >= cells:

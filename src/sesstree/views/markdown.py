@@ -1,7 +1,10 @@
 """Markdown for the terminal."""
 
-from rich.markdown import Markdown
+from collections.abc import Sequence
+
 from markdown_it import MarkdownIt
+from rich.markdown import Markdown
+from rich.table import Column, Table
 
 from sesstree.model.text import printable
 
@@ -12,3 +15,9 @@ def rendered(text: str) -> Markdown:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
     markdown.parsed = parser.parse(printable(text))
     return markdown
+
+
+def side_by_side(pages: Sequence[str]) -> Table:
+    table = Table.grid(*(Column(ratio=1) for _ in pages), padding=(0, 3), expand=True)
+    table.add_row(*map(rendered, pages))
+    return table

@@ -107,6 +107,15 @@ class Adapter(Agent):
         with _open(path) as file:
             return events.transcript(History(file, keep_records=True)) if is_transcript(file) else None
 
+    def first_prompt(self, session: Session) -> str:
+        from io import BytesIO
+
+        from sesstree.agents.claude import prose
+
+        with _open(session.path) as file:
+            passages = prose.advance(BytesIO(file.read(1 << 20)), prose.Cursor())
+        return passages[0].text if passages and passages[0].turn == 1 else super().first_prompt(session)
+
     def prose(self, session: Session, cursor: str) -> tuple[list[Passage], str]:
         import msgspec
 

@@ -1,0 +1,83 @@
+"""Making threads and branches in the store."""
+
+from sesstree.actions import sessions
+from sesstree.actions.project import Project
+from sesstree.errors import SessError
+from sesstree.model.branch import Branch, checked_name, new_id, now
+from sesstree.model.text import one_line, shorten
+from sesstree.model.transcript import Session
+from sesstree.model.tree import Tree
+from sesstree.store.change import Change
+
+QUESTION_LIMIT = 2000
+_GOAL_LIMIT = 600
+
+
+def sentence(project: Project, text: str | None, what: str, limit: int = QUESTION_LIMIT) -> str:
+    """Text from the command line, as it is stored."""
+    if len(line := one_line(text or "")) > limit:
+        hint = "shorten it, and point at code or a file for the detail"
+        raise SessError(f"{what} can have {limit:,} characters, and this has {len(line):,}", hint)
+    return one_line(project.clean(line))
+
+
+def usable_name(tree: Tree, wish: str) -> str:
+    """A closed branch gives its name up; an open one does not."""
+    name = checked_name(wish)
+    tree.refuse_damaged(name)
+    if (holder := tree.find(name)) and not holder.is_closed:
+        raise SessError(
+            f"there is already a branch named '{name}'",
+            f"open it with `sess switch {name}`, or choose another name",
+        )
+    return name
+
+
+def vacate(project: Project, change: Change, name: str) -> None:
+    if holder := change.tree.find(usable_name(change.tree, name)):
+        retired = change.tree.free_name(name)
+        change.rename(holder, retired)
+        project.remarks.append(f"The closed branch {name} is now called {retired}.")
+
+
+def add(project: Project, change: Change, branch: Branch) -> Branch:
+    vacate(project, change, branch.name)
+    change.add(branch, branch.body)
+    return change.fresh(branch)
+
+
+def new_thread(name: str, goal: str, agent: str = "", session: str = "") -> Branch:
+    titles = ("Constraints", "Decisions", "State", "Next")
+    body = "\n## Goal\n" + (f"\n- {goal}\n" if goal else "") + "".join(f"\n## {title}\n" for title in titles)
+    return Branch(name, new_id(), agent=agent, created=now(), session=session, body=body)
+
+
+def thread_for(project: Project, session: Session | None, taken: str = "") -> Branch:
+    """The thread that a session would become, with its first prompt as the goal. It is not stored yet."""
+    tree = project.snapshot.tree
+    goal = project.agent(session.agent).first_prompt(session) if session else ""
+    goal = shorten(project.clean(goal[: _GOAL_LIMIT * 8]), _GOAL_LIMIT)
+    title = " ".join(project.clean(session.title if session else "").split()[:4])
+    wish = "main" if tree.free_name("main", [taken]) == "main" else title or "thread"
+    return new_thread(tree.free_name(wish, [taken]), goal, *((session.agent, session.id) if session else ()))
+
+
+def settle(project: Project, change: Change, planned: Branch, session: Session | None) -> Branch:
+    """The stored branch for `planned`. Another process may have made one for the same session meanwhile."""
+    tree = change.tree
+    if stored := tree.by_id.get(planned.id):
+        return stored
+    if project.snapshot.tree.by_id.get(planned.id):
+        return change.fresh(planned)
+    if rival := change.snapshot.branch_of(session.id) if session else tree.find(planned.name):
+        return rival
+    from msgspec import structs
+
+    thread = add(project, change, structs.replace(planned, name=tree.free_name(planned.name)))
+    if session:
+        change.bind(sessions.binding(session, thread))
+        sessions.keep(project, session)
+        project.remarks.append(
+            f"Session {sessions.describe(project, session)} is now the thread {thread.name}."
+        )
+    return thread

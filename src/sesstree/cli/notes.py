@@ -1,0 +1,106 @@
+from typing import Annotated
+
+import typer
+
+from sesstree.actions import notes
+from sesstree.cli import options, output
+from sesstree.cli.options import Json, OnBranch
+from sesstree.model.branch import NoteKind
+from sesstree.views import lines
+
+
+def note(
+    kind: Annotated[
+        NoteKind,
+        typer.Argument(
+            metavar="KIND",
+            case_sensitive=False,
+            help="goal, constraint, decision, state, next, or verify (a command worth running).",
+        ),
+    ],
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="One sentence or a few.")],
+    branch: OnBranch = None,
+    json: Json = False,
+) -> None:
+    """Record a goal, constraint, decision, state or next step.
+
+    \b
+      sess note constraint "Never log tokens."
+      sess note verify "pytest tests/auth -q"
+    """
+    _say(notes.note(options.project(), kind, " ".join(text), branch), json)
+
+
+def lesson(
+    text: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help='"Tried X; it failed because Y."')
+    ] = None,
+    for_project: Annotated[bool, typer.Option("--project", "-p", help="For every thread's brief.")] = False,
+    branch: OnBranch = None,
+    json: Json = False,
+) -> None:
+    """Record a lesson, or list them.
+
+    \b
+      sess lesson "Tried Redis for the cache; it failed because CI has no server."
+    """
+    options.at_most_one({"--project": for_project, "--branch": branch})
+    project = options.project()
+    if text:
+        return _say(notes.lesson(project, " ".join(text), branch, for_project=for_project), json)
+    found = notes.lessons(project, branch, for_project=for_project)
+    if json:
+        return output.say_json({"lessons": found})
+    if not found:
+        output.remark('No lessons yet. Record one with `sess lesson "Tried X; it failed because Y."`')
+    return output.say(
+        *lines.table(
+            [
+                (each.id, "cyan"),
+                (each.branch or "(project)", "dim"),
+                (f"{each.text} (withdrawn: {each.why})", "dim") if each.retracted else each.text,
+            ]
+            for each in found
+        )
+    )
+
+
+def _say(recorded: notes.Recorded, json: bool) -> None:
+    claim, name = recorded.claim, recorded.branch.name if recorded.branch else None
+    if json:
+        shown = {"id": claim.id, "text": claim.text, "branch": name}
+        listed = {"lessons": [{**shown, "retracted": False}]} if claim.kind == "lesson" else {}
+        output.say_json({**shown, "kind": claim.kind, "new": recorded.is_new, **listed})
+    else:
+        verb = "Recorded" if recorded.is_new else "Already recorded:"
+        output.say(f"{verb} {claim.kind} {claim.id} {f'on {name}' if name else 'for the whole project'}.")
+
+
+def retract(
+    wanted: Annotated[
+        str,
+        typer.Argument(
+            metavar="ID",
+            help="A lesson's or note's id, or a branch's name.",
+            autocompletion=options.complete_branch,
+        ),
+    ],
+    why: Annotated[str, typer.Option(metavar="TEXT", help="What turned out to be true instead.")],
+    json: Json = False,
+) -> None:
+    """Withdraw a lesson, note or conclusion, and correct the sessions.
+
+    \b
+      sess retract 3fa1c2 --why "CI has had a Redis service since March."
+    """
+    from sesstree.actions.retract import retract as withdraw
+
+    done = withdraw(options.project(), wanted, why)
+    if json:
+        return output.say_json(done)
+    what = f"the conclusion of {done.id}" if done.kind == "conclusion" else f"{done.kind} {done.id}"
+    return output.say(
+        f"Withdrew {what}: {done.text}",
+        "Every session that holds it is corrected with its next prompt.",
+        *done.blocks,
+    )

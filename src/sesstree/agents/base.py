@@ -112,6 +112,9 @@ class Agent(ABC):
     session_variables: ClassVar[tuple[str, ...]]
     # It deletes old transcripts, so sess keeps a private copy of `Session.path` for `restore`.
     expires: ClassVar[bool] = False
+    # A session that began before set-up never calls the hook, so only `append` can reach it.
+    loads_hooks_once: ClassVar[bool] = False
+    consent: ClassVar[str] = ""  # what the user must trust in the agent before it calls the hook
 
     def __init__(
         self, env: Mapping[str, str], child_env: Mapping[str, str], command: str, cache: Path

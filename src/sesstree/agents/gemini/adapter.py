@@ -16,6 +16,8 @@ class Adapter(Agent):
     title = "Gemini CLI"
     tested_version = "0.72.0"
     lacks = frozenset({"running-setup", "status-line"})
+    loads_hooks_once = True
+    consent = "the folder"
     session_variables = ("GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_CLI_NO_RELAUNCH")
     expires = True
 

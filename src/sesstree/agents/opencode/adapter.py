@@ -26,6 +26,7 @@ class Adapter(Agent):
     tested_version = "1.19.5"
     # Plugins load at start-up, so it is `append` that reaches a session that was already running.
     lacks = frozenset({"running-setup", "status-line"})
+    loads_hooks_once = True
     session_variables = ("OPENCODE", "OPENCODE_PID", _SESSION_VARIABLE)
 
     @property

@@ -22,6 +22,7 @@ class Adapter(Agent):
     title = "pi"
     tested_version = "0.73.1"
     lacks = frozenset({"running-setup", "status-line"})
+    loads_hooks_once = True
     session_variables = ("PI_CODING_AGENT", "SESS_PI_SESSION_ID", "SESS_PI_PROCESS")
 
     @property

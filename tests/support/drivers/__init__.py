@@ -17,6 +17,8 @@ def drive(name, box):
 class AgentDriver:
     name = ""
     wire = None  # see Model
+    terminal_arguments = ()  # with which its terminal interface runs commands unasked
+    skill_prefix = "/"
 
     def __init__(self, box):
         commands = pinned.install()
@@ -42,6 +44,9 @@ class AgentDriver:
     def consent(self):
         """Do what the user must, if anything, before the agent runs the hooks that sess has installed."""
 
+    def serve(self):
+        """Start what the agent's terminal interface would, by default, leave running in the background."""
+
     def start(self, prompt, cwd=None):
         """Run one headless turn in a new session, with the shell allowed. Returns the session's id."""
         raise NotImplementedError
@@ -52,6 +57,10 @@ class AgentDriver:
 
     def open(self, session_id=None, cwd=None):
         """The agent's terminal interface, on a new or an old session, ready for a prompt: a Terminal."""
+        raise NotImplementedError
+
+    def wait_ready(self, terminal):
+        """Wait until the agent that is starting in `terminal` takes a prompt."""
         raise NotImplementedError
 
     def say(self, terminal, prompt):

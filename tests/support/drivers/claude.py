@@ -15,6 +15,7 @@ _KEY = "sk-ant-dummy-00000000000000000000"
 class Driver(AgentDriver):
     name = "claude"
     wire = claude_wire
+    terminal_arguments = ("--permission-mode", "manual", "--allowedTools=Bash")
 
     def configure(self):
         self.config = self.box.home / ".claude"
@@ -77,6 +78,8 @@ class Driver(AgentDriver):
             lambda: self.state(terminal).get("status") == "idle",
             lambda: f"the agent to be idle: {self.state(terminal)}\n{terminal.screen()}",
         )
+
+    wait_ready = wait_idle
 
     def rewind(self, terminal):
         """Take back the last turn."""

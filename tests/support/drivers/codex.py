@@ -47,6 +47,7 @@ shell_snapshot = false
 class Driver(AgentDriver):
     name = "codex"
     wire = codex_wire
+    skill_prefix = "$"
     consented = None
 
     def configure(self):
@@ -108,14 +109,17 @@ class Driver(AgentDriver):
 
     def open(self, session_id=None, cwd=None):
         terminal = Terminal(self.box, "codex", *(["resume", session_id] if session_id else []), cwd=cwd)
+        self.wait_ready(terminal)
+        if session_id:
+            wait_until(lambda: catalog.is_open(self.config.parent, session_id), "the session to be loaded")
+        return terminal
+
+    def wait_ready(self, terminal):
         if wait_until(lambda: READY.search(terminal.screen()), terminal.screen)["review"]:
             terminal.press("Escape")  # go on without the hooks
             wait_until(
                 lambda: (found := READY.search(terminal.screen())) and not found["review"], terminal.screen
             )
-        if session_id:
-            wait_until(lambda: catalog.is_open(self.config.parent, session_id), "the session to be loaded")
-        return terminal
 
     def say(self, terminal, prompt):
         since, finished = len(self.model.requests), self.finished_turns()

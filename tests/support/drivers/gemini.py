@@ -20,6 +20,7 @@ _READY = "Type your message"
 class Driver(AgentDriver):
     name = "gemini"
     wire = gemini_wire
+    terminal_arguments = ("--yolo",)
 
     def configure(self):
         self.box.env |= {
@@ -54,8 +55,11 @@ class Driver(AgentDriver):
     def open(self, session_id=None, cwd=None):
         resume = ("--resume", session_id) if session_id else ()
         terminal = Terminal(self.box, "gemini", "--yolo", *resume, cwd=cwd, height=60)
-        terminal.wait_for(_READY)
+        self.wait_ready(terminal)
         return terminal
+
+    def wait_ready(self, terminal):
+        terminal.wait_for(_READY)
 
     def say(self, terminal, prompt):
         since = len(self.model.requests)

@@ -75,8 +75,11 @@ class Driver(AgentDriver):
 
     def open(self, session_id=None, cwd=None):
         terminal = Terminal(self.box, self.name, *(["--session", session_id] if session_id else []), cwd=cwd)
-        terminal.wait_for("ctrl+p", seconds=90)
+        self.wait_ready(terminal)
         return terminal
+
+    def wait_ready(self, terminal):
+        terminal.wait_for("ctrl+p", seconds=90)
 
     def say(self, terminal, prompt):
         seen = len(self.model.requests)

@@ -12,6 +12,7 @@ _MODEL = "scripted-model"
 class Driver(AgentDriver):
     name = "pi"
     wire = chat_wire
+    skill_prefix = "/skill:"
 
     def configure(self):
         self.box.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
@@ -44,8 +45,11 @@ class Driver(AgentDriver):
 
     def open(self, session_id=None, cwd=None):
         terminal = Terminal(self.box, "pi", *(("--session", session_id) if session_id else ()), cwd=cwd)
-        terminal.wait_for(_MODEL)
+        self.wait_ready(terminal)
         return terminal
+
+    def wait_ready(self, terminal):
+        terminal.wait_for(_MODEL)
 
     def say(self, terminal, prompt):
         since = len(self.model.requests)

@@ -5,7 +5,9 @@ import json
 
 def conclusion(summary="Expiry is compared in local time.", *lessons, cause="Verified: the clock is naive."):
     listed = "".join(f"- {lesson}\n" for lesson in lessons)
-    return f"## Summary\n\n{summary}\n\n## Cause\n\n{cause}\n" + (f"\n## Lessons\n\n{listed}" if lessons else "")
+    return f"## Summary\n\n{summary}\n\n## Cause\n\n{cause}\n" + (
+        f"\n## Lessons\n\n{listed}" if lessons else ""
+    )
 
 
 def conclude(box, name, summary="Expiry is compared in local time.", *lessons, merge=False, **options):
@@ -23,7 +25,12 @@ def session_of(box, name):
 
 def hook(box, log, event="UserPromptSubmit", env=None, **fields):
     """Call the hook for a hand-made transcript. Returns the text for the model and the notice."""
-    sent = {"hook_event_name": event, "session_id": log.id, "transcript_path": str(log.path), "cwd": str(log.cwd)}
+    sent = {
+        "hook_event_name": event,
+        "session_id": log.id,
+        "transcript_path": str(log.path),
+        "cwd": str(log.cwd),
+    }
     done = box.sess("hook", "claude", stdin=json.dumps(sent | fields), env=env)
     assert not done.stderr
     answer = json.loads(done.stdout or "{}")

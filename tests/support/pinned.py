@@ -42,3 +42,7 @@ def install():
             subprocess.run([npm, "install", "--no-audit", "--no-fund"], cwd=FOLDER, env=env, check=True)
             shutil.copy(MANIFEST, done)
     return FOLDER / "node_modules/.bin"
+
+
+if __name__ == "__main__" and not install():
+    print("Node and npm are missing, so the tests on the real agents will be skipped.")

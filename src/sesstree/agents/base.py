@@ -112,6 +112,7 @@ class Agent(ABC):
     session_variables: ClassVar[tuple[str, ...]]
     # It deletes old transcripts, so sess keeps a private copy of `Session.path` for `restore`.
     expires: ClassVar[bool] = False
+    compact_command: ClassVar[str] = "/compact"
     # A session that began before set-up never calls the hook, so only `append` can reach it.
     loads_hooks_once: ClassVar[bool] = False
     consent: ClassVar[str] = ""  # what the user must trust in the agent before it calls the hook
@@ -167,7 +168,7 @@ class Agent(ABC):
     def prose(self, session: Session, cursor: str) -> tuple[list[Passage], str]:
         """The prompts and replies since `cursor` ("" for all; repeats are harmless), and the next cursor."""
         passages = [
-            Passage(event.id or f"{session.id}:{turn.number}:{place}", turn.number, event.text)
+            Passage(event.id or f"{session.id}:{turn.number}:{place}", turn.number, event.text, not place)
             for turn in self.read(session).turns()
             for place, event in enumerate(turn.events)
             if event.kind in ("prompt", "reply")

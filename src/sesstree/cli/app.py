@@ -4,12 +4,13 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.core import TyperGroup
 
 from sesstree.cli import options, output
-from sesstree.errors import SessError
+from sesstree.errors import SessError, refusal_of
 
 # By help panel: each command's name and its module in this package. The function has the command's name.
 COMMANDS = {
@@ -40,11 +41,22 @@ COMMANDS = {
     "Tidy up": {"adopt": "tidy", "rename": "tidy", "rm": "tidy", "undo": "tidy"},
     "Set up": {"init": "setup", "doctor": "setup", "templates": "setup", "demo": "demo"},
 }
+MODULES = {name: module for panel in COMMANDS.values() for name, module in panel.items()}
 ALIASES = {"continue": "switch"}
 # These hand what follows `--` to the agent. For the others it only ends the options.
 FORWARDING = ("fork", "switch", "continue", "start", "handoff")
 BUG_EXIT = 70
 INTERRUPTED_EXIT = 130
+
+
+class GroupedHelp(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for title, names in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(widest), self.commands[name].get_short_help_str(66)) for name in names]
+                )
 
 
 def main_options(
@@ -71,47 +83,49 @@ def main_options(
         status()
 
 
-def build(only: str | None = None) -> typer.Typer:
+def build(names: Sequence[str] = (*MODULES, *ALIASES)) -> typer.Typer:
     app = typer.Typer(
         name="sess",
-        add_completion=only is None,
+        cls=GroupedHelp,
+        add_completion=len(names) > 1,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-        cls=_group(only),
     )
     app.callback(invoke_without_command=True)(main_options)
-    modules = {name: module for panel in COMMANDS.values() for name, module in panel.items()}
-    for name in (*modules, *ALIASES) if only is None else filter(None, [only]):
+    for name in names:
         real = ALIASES.get(name, name)
-        function = getattr(importlib.import_module(f"sesstree.cli.{modules[real]}"), real)
-        settings = {"allow_interspersed_args": False} if name == "run" else {}
+        function = getattr(importlib.import_module(f"sesstree.cli.{MODULES[real]}"), real)
+        # The options of the command that `run` runs are not ours.
+        settings = {"allow_interspersed_args": name != "run"}
         app.command(name, hidden=name in ALIASES, context_settings=settings)(function)
     return app
 
 
-def _group(only: str | None) -> "type[typer.core.TyperGroup] | None":
-    if only is not None:
-        return None
-    from sesstree.cli.help import GroupedHelp
-
-    return GroupedHelp
+def _command_in(words: Sequence[str]) -> str | None:
+    """None where the words need the whole table: for help, completion of a command, or a typing error."""
+    for word in words:
+        if word in MODULES or word in ALIASES:
+            return word
+        if word.removeprefix("--color=") not in ("--color", *get_args(output.Colour)):
+            return None
+    return None
 
 
 def run(arguments: Sequence[str]) -> int:
     words = list(arguments)
-    names = {name for panel in COMMANDS.values() for name in panel} | ALIASES.keys()
-    typed = os.environ.get("COMP_WORDS", "").split()[1:-1] if "_SESS_COMPLETE" in os.environ else words
-    first = next(
-        (word for word in typed if not word.startswith("-") and word not in ("auto", "always", "never")), ""
-    )
-    wants_all = bool(words) or "_SESS_COMPLETE" in os.environ
-    only = first if first in names and not {"-h", "--help"} & set(typed[: typed.index(first)]) else None
-    if first in FORWARDING and "--" in words:
+    is_completing = "_SESS_COMPLETE" in os.environ
+    line = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")
+    command = _command_in(line.split()[1:] if is_completing else words or ["status"])
+    if command in FORWARDING and "--" in words:
         words, options.passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     try:
         try:
-            build(only or (None if wants_all else ""))(words, prog_name="sess")
+            if is_completing:
+                from typer.completion import completion_init
+
+                completion_init()
+            (build([command]) if command else build())(words, prog_name="sess")
         finally:
             options.flush_remarks()
     except SystemExit as end:
@@ -122,8 +136,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED_EXIT
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        output.refuse(SessError(f"{where}{error.strerror or error}", "fix that, then run the command again"))
+        output.refuse(refusal_of(error))
         return 1
     except Exception:
         sys.excepthook(*sys.exc_info())

@@ -85,3 +85,4 @@ class Passage(Struct, frozen=True, gc=False):
     key: str  # equal in a fork and in the session that it inherited the passage from
     turn: int
     text: str
+    is_prompt: bool = False

@@ -54,7 +54,7 @@ def advance(file: BinaryIO, cursor: Cursor) -> list[Passage] | None:
             cursor.ends.clear()
             skipped.clear()
             if cursor.turn:
-                passages.append(Passage(record.uuid, cursor.turn, text))
+                passages.append(Passage(record.uuid, cursor.turn, text, role in ("prompt", "queued")))
         cursor.ends.append(record.uuid)
     cursor.offset = file.tell() - (0 if line.endswith(b"\n") else len(line))
     return passages if grew else None

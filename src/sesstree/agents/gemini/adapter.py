@@ -13,6 +13,7 @@ from sesstree.model.transcript import Session, Transcript
 
 class Adapter(Agent):
     name = "gemini"
+    compact_command = "/compress"
     title = "Gemini CLI"
     tested_version = "0.72.0"
     lacks = frozenset({"running-setup", "status-line"})

@@ -10,6 +10,18 @@ class SessError(Exception):
         self.hint = hint
 
 
+def refusal_of(error: OSError) -> SessError:
+    import errno
+
+    hints = {
+        errno.EROFS: "inside an agent's sandbox, run the command yourself: type `!` before it",
+        errno.ENOSPC: "free some space, then run the command again",
+        errno.EACCES: "check the permissions there, then run the command again",
+    }
+    where = f"{error.filename}: " if error.filename else ""
+    return SessError(f"{where}{error.strerror or error}", hints.get(error.errno or 0, "run `sess doctor`"))
+
+
 class Damage(Exception):
     """A file that cannot be understood. Whoever read it knows its name."""
 

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from sesstree.actions import merge as action
+from sesstree.actions.deliver import Delivery
 from sesstree.actions.merge import Merged, Request
 from sesstree.cli import options, output
 from sesstree.cli.options import Json
@@ -56,26 +57,14 @@ def merge(
 
 def run_merge(branches: Sequence[Branch], request: Request, *, quiet: bool) -> dict[str, object]:
     merged, deliveries = action.merge(options.project(), branches, request)
-    for result in [] if quiet else merged:
-        if request.dry_run:
+    if request.dry_run and not quiet:
+        for result in merged:
             _say_preview(result)
-            continue
-        target = result.target.name
-        outcome = deliveries[target]
-        is_last = result is [each for each in merged if each.target.name == target][-1]
-        news = f"Merged {result.branch.name} into {target}{', replacing its earlier conclusion' * result.replaces}."
-        is_sending = is_last and (
-            outcome.block or any(each.is_new for each in merged if each.target.name == target)
-        )
-        if result.files:
-            output.say(f"Brought over {count(len(result.files), 'file')}: {results.listing(result.files)}.")
-        news = news if result.is_new else f"{result.branch.name} is already merged into {target}."
-        output.say(
-            f"{news} {results.delivery(target, outcome)}" if is_sending else news,
-            *filter(None, [outcome.block if is_last else ""]),
-        )
-    if request.supersedes and not quiet and not request.dry_run:
-        output.say(f"Withdrew the conclusion of {', '.join(request.supersedes)}.")
+    elif not quiet:
+        for target, outcome in deliveries.items():
+            _say_merged([result for result in merged if result.target.name == target], outcome)
+        if request.supersedes:
+            output.say(f"Withdrew the conclusion of {', '.join(request.supersedes)}.")
     return {
         "merged": [
             {
@@ -90,6 +79,22 @@ def run_merge(branches: Sequence[Branch], request: Request, *, quiet: bool) -> d
         ],
         "deliveries": deliveries,
     }
+
+
+def _say_merged(merged: Sequence[Merged], outcome: Delivery) -> None:
+    """The merges into one target, and then what became of them."""
+    target, news = merged[0].target.name, []
+    for result in merged:
+        if result.files:
+            news.append(f"Brought over {count(len(result.files), 'file')}: {results.listing(result.files)}.")
+        if result.is_new:
+            replacing = ", replacing its earlier conclusion" if result.replaces else ""
+            news.append(f"Merged {result.branch.name} into {target}{replacing}.")
+        else:
+            news.append(f"{result.branch.name} is already merged into {target}.")
+    if outcome.block or any(result.is_new for result in merged):
+        news[-1] += f" {results.delivery(target, outcome)}"
+    output.say(*news, *filter(None, [outcome.block]))
 
 
 def _say_preview(result: Merged) -> None:

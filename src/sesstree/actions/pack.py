@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from sesstree.actions import pack_files
+from sesstree.actions import choose, pack_files
 from sesstree.actions.pack_files import Skipped
 from sesstree.actions.pack_pieces import ranked_pieces
 from sesstree.actions.project import Project
@@ -67,7 +67,11 @@ def pack(
 
 
 def current_branch(project: Project) -> Branch | None:
-    """Whose constraints apply: the branch of the session that sess runs in, else the only open thread."""
+    """Whose constraints apply: the branch of the session that sess runs in, else this terminal's open thread."""
+    if not project.inside and (last := choose.last_opened(project)):
+        thread = project.snapshot.tree.lineage(last)[0]
+        if not thread.is_closed:
+            return thread
     threads = [branch for branch in project.snapshot.tree if branch.is_thread and not branch.is_closed]
     if threads and project.inside:
         return project.snapshot.branch_of(project.inside[1])

@@ -47,6 +47,7 @@ ALIASES = {"continue": "switch"}
 FORWARDING = ("fork", "switch", "continue", "start", "handoff")
 BUG_EXIT = 70
 INTERRUPTED_EXIT = 130
+_COMPLETING = "_SESS_COMPLETE"
 
 
 class GroupedHelp(TyperGroup):
@@ -87,7 +88,7 @@ def build(names: Sequence[str] = (*MODULES, *ALIASES)) -> typer.Typer:
     app = typer.Typer(
         name="sess",
         cls=GroupedHelp,
-        add_completion=len(names) > 1,
+        add_completion=len(names) > 1 or _COMPLETING in os.environ,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -114,17 +115,12 @@ def _command_in(words: Sequence[str]) -> str | None:
 
 def run(arguments: Sequence[str]) -> int:
     words = list(arguments)
-    is_completing = "_SESS_COMPLETE" in os.environ
     line = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")
-    command = _command_in(line.split()[1:] if is_completing else words or ["status"])
+    command = _command_in(line.split()[1:] if _COMPLETING in os.environ else words or ["status"])
     if command in FORWARDING and "--" in words:
         words, options.passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     try:
         try:
-            if is_completing:
-                from typer.completion import completion_init
-
-                completion_init()
             (build([command]) if command else build())(words, prog_name="sess")
         finally:
             options.flush_remarks()

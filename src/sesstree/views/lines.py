@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from sesstree.model.text import printable
 
-Span = str | tuple[str, str]  # text, or text and a rich style
+Styled = tuple[str, str]  # text and a rich style
+Span = str | Styled
 Line = Sequence[Span]
 
 

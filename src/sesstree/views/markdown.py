@@ -1,23 +1,65 @@
 """Markdown for the terminal."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
-from markdown_it import MarkdownIt
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
+from rich.padding import Padding
+from rich.syntax import Syntax
 from rich.table import Column, Table
+from rich.theme import Theme
 
 from sesstree.model.text import printable
+from sesstree.views.show import parser
+
+# No backgrounds, so that it reads on light and dark terminals alike.
+_THEME = Theme(
+    {
+        "markdown.h1": "bold magenta",
+        "markdown.h2": "bold blue",
+        "markdown.h3": "bold",
+        "markdown.h4": "italic",
+        "markdown.code": "cyan",
+        "markdown.code_block": "none",
+        "markdown.block_quote": "italic",
+        "markdown.item.bullet": "dim",
+    }
+)
+
+
+class _Heading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        self.text.justify = "left"
+        yield self.text
+
+
+class _Code(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = Syntax(self.text.plain.rstrip(), self.lexer_name, theme="ansi_dark", word_wrap=True)
+        yield Padding(code, (0, 0, 0, 2))
+
+
+class _Markdown(Markdown):
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
+        **Markdown.elements,
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+    }
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        with console.use_theme(_THEME):
+            return list(super().__rich_console__(console, options))
 
 
 def rendered(text: str) -> Markdown:
-    """Tags such as `<script>` or `List<T>` are shown as written; rich would drop them."""
-    markdown = Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-    markdown.parsed = parser.parse(printable(text))
+    markdown = _Markdown("")
+    markdown.parsed = parser().parse(printable(text))
     return markdown
 
 
 def side_by_side(pages: Sequence[str]) -> Table:
-    table = Table.grid(*(Column(ratio=1) for _ in pages), padding=(0, 3), expand=True)
+    table = Table.grid(*(Column(ratio=1, overflow="fold") for _ in pages), padding=(0, 3), expand=True)
     table.add_row(*map(rendered, pages))
     return table

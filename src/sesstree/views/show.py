@@ -1,7 +1,22 @@
 """A branch as a page of Markdown."""
 
+from functools import cache
+from typing import TYPE_CHECKING
+
 from sesstree.model.branch import SECTION_TITLES, Branch, Claim
 from sesstree.model.tree import Tree
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+
+@cache
+def parser() -> "MarkdownIt":
+    """Tags, entities, links and images stay as written: nothing is hidden, fetched or made clickable."""
+    from markdown_it import MarkdownIt
+
+    as_written = ["entity", "link", "image", "autolink", "reference"]
+    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(as_written)
 
 
 def page(tree: Tree, branch: Branch) -> str:

@@ -8,12 +8,13 @@ from msgspec import Struct
 from sesstree.actions.overview import Entry, Overview, SessionEntry
 from sesstree.actions.sessions import short_id
 from sesstree.model.gauge import compact
-from sesstree.model.text import age, count, one_line
+from sesstree.model.text import age, count, one_line, printable
 from sesstree.views import lines
-from sesstree.views.lines import Line
+from sesstree.views.lines import Line, Styled
 
 CLOSED_SHOWN = 8  # under each parent; older closed work is folded
-_DEEPEST_INDENT = 12
+_DEEPEST_INDENT = 8
+_NAME_CELLS = 32  # a longer name pushes its own row to the right, and no other
 
 GLYPHS = {
     "here": "@",
@@ -45,6 +46,7 @@ _ASCII = str.maketrans(
 
 class Folded(Struct, frozen=True):
     number: int
+    parent: str | None
 
 
 Node = Entry | SessionEntry | Folded
@@ -53,6 +55,7 @@ Node = Entry | SessionEntry | Folded
 class Row(Struct, frozen=True):
     guide: str  # the lines that join it to its parent
     node: Node
+    depth: int
 
 
 def rows(overview: Overview, *, fold: bool) -> list[Row]:
@@ -67,10 +70,12 @@ def rows(overview: Overview, *, fold: bool) -> list[Row]:
             below[(above.branch or f"/{above.id}") if above else None].append(session)
     active = _with_open_work(overview.branches)
     found = []
-    stack = [(node, "", "") for node in reversed(_fold(below[None], active) if fold else below[None])]
+    stack = [(node, "", "", 0) for node in reversed(_fold(below[None], active) if fold else below[None])]
     while stack:
-        node, guide, indent = stack.pop()
-        found.append(Row(guide, node))
+        node, guide, indent, depth = stack.pop()
+        if depth > _DEEPEST_INDENT:  # the indent stops growing, so the depth is spelt out
+            guide = f"{depth}…".ljust(4) + guide[4 - 2 * _DEEPEST_INDENT :]
+        found.append(Row(guide, node, depth))
         children = (
             []
             if isinstance(node, Folded)
@@ -78,7 +83,8 @@ def rows(overview: Overview, *, fold: bool) -> list[Row]:
         )
         indent = indent[-2 * _DEEPEST_INDENT :]
         for place, child in enumerate(reversed(_fold(children, active) if fold else children)):
-            stack.append((child, indent + ("├─" if place else "└─"), indent + ("│ " if place else "  ")))
+            joint, onward = ("├─", "│ ") if place else ("└─", "  ")
+            stack.append((child, indent + joint, indent + onward, depth + 1))
     return found
 
 
@@ -98,7 +104,10 @@ def _fold(nodes: list[Node], active: set[str]) -> list[Node]:
     old = {entry.name for entry in sorted(closed, key=lambda entry: entry.changed)[:-CLOSED_SHOWN]}
     if len(old) < 2:
         return nodes
-    return [Folded(len(old)), *(node for node in nodes if not (isinstance(node, Entry) and node.name in old))]
+    return [
+        Folded(len(old), closed[0].parent),
+        *(node for node in nodes if not (isinstance(node, Entry) and node.name in old)),
+    ]
 
 
 def state(entry: Entry) -> str:
@@ -117,44 +126,74 @@ def size(entry: Entry) -> str:
     return f"~{compact(entry.kept)}" if entry.kept else ""
 
 
-def cells(row: Row) -> Line:
-    """Name, state, marks, size and summary."""
-    node = row.node
-    if isinstance(node, Folded):
-        return [
-            (
-                f"{row.guide}… {count(node.number, 'older closed branch', 'older closed branches')}: sess log --all",
-                "dim",
-            )
-        ]
+def label(entry: Entry) -> str:
+    return "to merge" if entry.waiting else state(entry)
+
+
+def glyph(entry: Entry) -> str:
+    return GLYPHS["thread" if entry.parent is None and entry.status == "open" else entry.status]
+
+
+def folded(node: Folded) -> str:
+    return f"… {count(node.number, 'older closed branch', 'older closed branches')}"
+
+
+def _cells(node: Entry | SessionEntry) -> tuple[Styled, Styled, list[Styled], Styled]:
+    """Its glyph, its name, the columns of its state, and its summary."""
     live = ("live" if node.live else "", "bold green")
+    here = (GLYPHS["here"], "bold magenta")
     if isinstance(node, SessionEntry):
-        name = f"{row.guide}{GLYPHS['here' if node.here else 'session']} {short_id(node.id)}"
-        return [
-            (name, "bold" if node.here else "dim"),
-            (node.agent, "dim"),
-            live,
-            (age(node.updated), "dim"),
-            one_line(node.title),
-        ]
-    glyph = (
-        "here" if node.here else "thread" if node.parent is None and node.status == "open" else node.status
-    )
+        return (
+            here if node.here else (GLYPHS["session"], "dim"),
+            (short_id(node.id), "bold" if node.here else "dim"),
+            [(node.agent, "dim"), live, (age(node.updated), "dim")],
+            (node.title, ""),
+        )
     style = STYLES.get(state(node), "")
-    return [
-        (f"{row.guide}{GLYPHS[glyph]} {node.name}", "bold" if node.here or not node.parent else ""),
-        ("to merge" if node.waiting else state(node), style),
-        live,
-        (size(node), "dim"),
+    return (
+        here if node.here else (glyph(node), style),
+        (node.name, "bold" if node.here or not node.parent else ""),
+        [(label(node), style), live, (size(node), "dim")],
         (node.summary, "strike dim" if node.retracted else "dim" if node.status == "open" else ""),
+    )
+
+
+def table(
+    shown: Sequence[Row], *, name_cells: int = _NAME_CELLS, cut: bool = False, fold_hint: str
+) -> list[Line]:
+    """A line for each row. `cut` shortens names that are wider than their column."""
+    cells = [None if isinstance(row.node, Folded) else _cells(row.node) for row in shown]
+    heads = [
+        len(row.guide) + 2 + lines.width(own[1][0]) for row, own in zip(shown, cells, strict=True) if own
     ]
+    stop = max((min(head, name_cells) for head in heads if cut or head <= name_cells), default=0)
+    widths = [max((len(own[2][place][0]) for own in cells if own), default=0) for place in range(3)]
+    found: list[Line] = []
+    for row, own in zip(shown, cells, strict=True):
+        if not own:
+            assert isinstance(row.node, Folded)
+            found.append([(f"{row.guide}{folded(row.node)}{fold_hint}", "dim")])
+            continue
+        mark, name, columns, (summary, style) = own
+        head: Line = [(row.guide, "dim"), mark, " ", name]
+        line = list(lines.crop(head, stop) if cut else head)
+        at, column = lines.width(lines.plain(line)), stop + 2
+        last = (one_line(printable(summary)), style)
+        for span, width in zip((*columns, last), (*widths, 0), strict=True):
+            if span[0]:
+                gap = max(column - at, 2)
+                line += [" " * gap, span]
+                at += gap + len(span[0])
+            column += width and width + 2
+        found.append(line)
+    return found
 
 
 def log(overview: Overview, *, fold: bool, ascii_only: bool = False) -> list[Line]:
-    table = [cells(row) for row in rows(overview, fold=fold)]
-    if ascii_only:
-        table = [
-            [(span[0].translate(_ASCII), span[1]) if place < 4 else span for place, span in enumerate(row)]
-            for row in table
-        ]
-    return lines.table(table)
+    found = table(rows(overview, fold=fold), fold_hint=": sess log --all")
+    if not ascii_only:
+        return found
+    return [
+        [span if isinstance(span, str) else (span[0].translate(_ASCII), span[1]) for span in line]
+        for line in found
+    ]

@@ -1,0 +1,18 @@
+import sys
+
+from sesstree.cli import options
+from sesstree.errors import SessError
+
+
+def browse() -> None:
+    """Explore the tree, and work on it, in a terminal app.
+
+    \b
+      sess browse     then ? lists the keys
+    """
+    project = options.project()
+    if not (options.is_interactive() and sys.stdout.isatty()) or project.env.get("TERM") == "dumb":
+        raise SessError("`sess browse` needs a terminal", "use `sess log` and `sess show NAME` here")
+    from sesstree.views.browser.app import run
+
+    run(project)

@@ -1,0 +1,1 @@
+"""`sess browse`: the tree as a terminal app."""

@@ -107,6 +107,7 @@ class Agent(ABC):
     name: ClassVar[str]
     title: ClassVar[str]  # as its makers write it
     tested_version: ClassVar[str]
+    skill_prefix: ClassVar[str] = "/"  # what the user types before a skill's name
     lacks: ClassVar[frozenset[Capability]] = frozenset()
     # Set by the agent for the commands that it runs. No agent that sess starts inherits them.
     session_variables: ClassVar[tuple[str, ...]]

@@ -73,6 +73,8 @@ def fork(
     options.at_most_one({"--at": at is not None, "--since": since is not None, "--fresh": is_fresh})
     options.at_most_one({"--since": since is not None, "--worktree": worktree})
     options.at_most_one({"--since": since is not None, "--agent": agent})
+    # The detour skill is allowed `fork --detach`, so that must never start an agent.
+    options.at_most_one({"--detach": detach, "--pane": pane})
     project = options.project()
     if pane:
         launch.require_tmux(project)

@@ -56,6 +56,7 @@ class Transcript(Struct):
     title: str = ""
     cwd: str = ""
     warnings: list[str] = []  # damage that was stepped over
+    unqueued: int = 0  # how often the user took back prompts that waited for a turn to end
     unqueued: int = 0  # how often queued prompts were taken back before they were sent
 
     def turns(self) -> list[Turn]:

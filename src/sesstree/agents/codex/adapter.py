@@ -17,6 +17,7 @@ class Adapter(Agent):
     name = "codex"
     title = "Codex"
     tested_version = "0.177.4"
+    skill_prefix = "$"
     lacks = frozenset({"running-setup", "status-line"})
     loads_hooks_once = True
     consent = "the folder and the hooks"

@@ -21,6 +21,7 @@ class Adapter(Agent):
     name = "pi"
     title = "pi"
     tested_version = "0.73.1"
+    skill_prefix = "/skill:"
     lacks = frozenset({"running-setup", "status-line"})
     loads_hooks_once = True
     session_variables = ("PI_CODING_AGENT", "SESS_PI_SESSION_ID", "SESS_PI_PROCESS")

@@ -13,6 +13,8 @@ from sesstree.model import advice, gauge, signs, window
 from sesstree.model.branch import Branch
 from sesstree.model.text import estimate_tokens
 from sesstree.model.transcript import Session, Transcript
+from sesstree.model.window import Result, Share, Step
+from sesstree.store import layout, progress
 
 _ADVISED_LINES = 200
 _DESCRIPTION_CHARACTERS = 1536
@@ -46,9 +48,9 @@ class Report(Struct, kw_only=True):
     red: int
     turns: int
     compactions: int
-    growth: list[window.Step]
-    contents: list[window.Share]
-    largest: list[window.Result]
+    growth: list[Step]
+    contents: list[Share]
+    largest: list[Result]
     facts: list[signs.Sign]
     standing: list[Loaded]
     flags: list[str]
@@ -73,7 +75,9 @@ def report(project: Project, source: str | None) -> Report:
     name = branch.name if branch and snapshot.current(branch) == bound else name
     seen, facts = window.of(transcript), signs.of(transcript.events)
     peak = max([seen.tokens, *(step.tokens for step in seen.growth)])
-    size = transcript.window or (gauge.DEFAULT_WINDOW if peak <= gauge.DEFAULT_WINDOW else _LARGE_WINDOW)
+    told = progress.load_json(str(project.store.path(layout.PROGRESS, f"{session.id}.window"))) if session else {}
+    known_size = transcript.window or told.get("tokens")
+    size = known_size or (gauge.DEFAULT_WINDOW if peak <= gauge.DEFAULT_WINDOW else _LARGE_WINDOW)
     yellow, red = (round(gauge.limit(line, size)) for line in (project.settings.yellow, project.settings.red))
     situation = advice.Situation(yellow, red, name, bound.inherited if bound else 0, agent.compact_command)
     cwd = (session.cwd if session else "") or transcript.cwd
@@ -86,7 +90,7 @@ def report(project: Project, source: str | None) -> Report:
         cwd=cwd,
         tokens=seen.tokens,
         measured=seen.measured,
-        window=transcript.window,
+        window=known_size,
         yellow=yellow,
         red=red,
         turns=len(seen.growth),

@@ -182,8 +182,9 @@ def test_a_fork_leaves_out_a_running_turn_but_not_one_that_crashed_long_ago(stor
     store.add("user", text("two"))
     store.add("assistant", tool("bash", {"command": "make"}, "running"), time={"created": 5})
     store.add("user", text("queued"), at=int((time.time() - age) * 1000))
+    adapter = store.adapter()
     with database.opened(str(store.path)) as opened:
-        assert len(opened.history(store.id).inheritable()) == inherited
+        assert len(adapter.inheritance(adapter.find(store.id), opened.history(store.id))) == inherited
 
 
 def test_without_a_database_nothing_is_found_or_made(box):

@@ -99,10 +99,10 @@ def _seconds(age: str) -> int:
     return sum(int(field) * unit for field, unit in zip(fields, (1, 60, 3600, 86_400), strict=False))
 
 
-def may_be_working(home: Path, session: Session) -> bool:
+def may_be_working(home: Path, session: Session, written: float) -> bool:
     """Whether a turn that lacks its end may still be running, rather than have been cut off.
 
     A session from before set-up has no record, so a recent write counts too.
     """
-    recent = time.time() - os.path.getmtime(session.path) < _QUIET_SECONDS
+    recent = time.time() - written < _QUIET_SECONDS
     return recent or any(record.session == session.id for record in running(home, [Path(session.cwd)]))

@@ -1,15 +1,17 @@
-"""Running an agent's command line to completion."""
+"""Running an agent's command line."""
 
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from sesstree.agents.base import Agent, Failure
+from sesstree.agents.base import Agent, Failure, ModelError
 from sesstree.agents.wire import QUIET_VARIABLE
 from sesstree.errors import SessError
+from sesstree.model.text import printable, shorten
 
 MODEL_SECONDS = 900
 
@@ -22,6 +24,48 @@ def require(agent: Agent) -> str:
     )
 
 
+@contextmanager
+def started(
+    agent: Agent,
+    arguments: Sequence[str],
+    *,
+    cwd: Path | str | None,
+    env: Mapping[str, str] | None = None,
+    stdin: int | IO[bytes] = subprocess.PIPE,
+    stderr: int | IO[bytes] = subprocess.STDOUT,
+) -> Iterator["subprocess.Popen[str]"]:
+    """The agent, with the hook of sess silenced. If it still runs afterwards, it ends with its children."""
+    with subprocess.Popen(
+        [require(agent), *arguments],
+        cwd=cwd,
+        env={**agent.child_env, QUIET_VARIABLE: "1", **(env or {})},
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    ) as child:
+        try:
+            yield child
+        finally:
+            if child.returncode is None:
+                end(child)
+
+
+@contextmanager
+def deadline(child: "subprocess.Popen[str]", seconds: float) -> Iterator[None]:
+    """For a caller that blocks on the child's output."""
+    import threading
+
+    timer = threading.Timer(seconds, end, [child])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 def run(
     agent: Agent,
     arguments: Sequence[str],
@@ -31,28 +75,12 @@ def run(
     env: Mapping[str, str] | None = None,
     seconds: float = 60,
 ) -> subprocess.CompletedProcess[str]:
-    """Run the agent with the hook of sess silenced. Ctrl-C and the deadline end its children too."""
-    argv = [require(agent), *arguments]
-    with subprocess.Popen(
-        argv,
-        cwd=cwd,
-        env={**agent.child_env, QUIET_VARIABLE: "1", **(env or {})},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-    ) as child:
+    with started(agent, arguments, cwd=cwd, env=env, stderr=subprocess.PIPE) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout=seconds)
         except subprocess.TimeoutExpired:
-            end(child)
             raise SessError(f"{agent.title} did not answer in {seconds:.0f} s", "run `sess doctor`") from None
-        except BaseException:
-            end(child)
-            raise
-    return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
+    return subprocess.CompletedProcess(child.args, child.returncode, stdout, stderr)
 
 
 def watch(
@@ -68,40 +96,27 @@ def watch(
 
     For agents that would go on retrying a refused request for minutes. Returns the exit status.
     """
-    import threading
-
     with (
         stdin.open("rb") as source,
-        subprocess.Popen(
-            [require(agent), *arguments],
-            cwd=cwd,
-            env={**agent.child_env, QUIET_VARIABLE: "1", **env},
-            stdin=source,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        ) as child,
+        started(agent, arguments, cwd=cwd, env=env, stdin=source) as child,
+        deadline(child, MODEL_SECONDS),
     ):
-        deadline = threading.Timer(MODEL_SECONDS, end, [child])
-        deadline.start()
-        try:
-            for line in child.stdout or ():
-                see(line.decode("utf-8", "replace"))
-            return child.wait()
-        except BaseException:
-            end(child)
-            raise
-        finally:
-            deadline.cancel()
+        for line in child.stdout or ():
+            see(line)
+        return child.wait()
 
 
-def end(child: "subprocess.Popen[str] | subprocess.Popen[bytes]") -> None:
+def end(child: "subprocess.Popen[str]") -> None:
     """Kill a child that was started in a session of its own, with all that it started."""
     with suppress(ProcessLookupError):
         if os.name == "posix":
             os.killpg(child.pid, signal.SIGKILL)
         else:
             child.kill()
+
+
+def model_error(failure: Failure, said: str) -> ModelError:
+    return ModelError(failure, shorten(printable(said), 300))
 
 
 def classify(status: int | None, message: str) -> Failure:

@@ -21,3 +21,10 @@ def string(record: object, key: str) -> str:
 def member(record: Record, key: str) -> Record:
     value = record.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def at(value: Any, *keys: str) -> Any:
+    """What lies under `keys` in nested objects; None if the way ends sooner."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

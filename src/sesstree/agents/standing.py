@@ -1,4 +1,4 @@
-"""Reading the instruction files and skills that agents load before the first prompt."""
+"""Reading the instruction files, skills and servers that agents load before the first prompt."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from sesstree.agents.base import Standing
+from sesstree.agents.records import Record, at, member
 
 
 def up_to_repository(folder: Path) -> list[Path]:
@@ -18,7 +19,9 @@ def up_to_repository(folder: Path) -> list[Path]:
 
 def instructions(paths: Iterable[Path]) -> list[Standing]:
     return [
-        Standing("instructions", str(path), text) for path in dict.fromkeys(paths) if (text := _text(path))
+        Standing("instructions", str(path), text)
+        for path in dict.fromkeys(paths)
+        if (text := _text(path)).strip()
     ]
 
 
@@ -32,6 +35,16 @@ def skills(shelves: Iterable[Path], *, hidden_by: str = "") -> list[Standing]:
             if fields.get(hidden_by) != "true":
                 found.setdefault(name, Standing("skill", name, description))
     return list(found.values())
+
+
+def servers(layers: Iterable[Record], key: str) -> list[Standing]:
+    """The MCP servers under `key`, unless the last layer of settings to say so has disabled them."""
+    enabled: dict[str, bool] = {}
+    for layer in layers:
+        for name, server in member(layer, key).items():
+            switch = at(server, "enabled")
+            enabled[name] = enabled.get(name, True) if switch is None else switch
+    return [Standing("mcp", name, "") for name in enabled if enabled[name]]
 
 
 def _text(path: Path) -> str:

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from sesstree.agents.opencode.server import serving
+from sesstree.agents.wire import QUIET_VARIABLE
 from support.drivers import AgentDriver, chat_wire
 from support.sandbox import wait_until
 from support.terminal import Terminal
@@ -48,7 +49,7 @@ class Driver(AgentDriver):
     def server(self):
         stack = ExitStack()
         self.box.cleanups.append(stack.close)
-        return stack.enter_context(serving(str(self.box.bin / self.name), self.box.project, self.box.env))
+        return stack.enter_context(serving(self.adapter, self.box.project, {QUIET_VARIABLE: ""}))
 
     def post(self, session_id, action, body=None):
         """Act on a session in the folder that it works in."""

@@ -51,7 +51,7 @@ def _answer(codex: Server) -> str:
                 raise _failure(params["turn"]["error"] or {"message": "the turn was interrupted"})
             break
     if not answer.strip():
-        raise ModelError("other", "Codex's model gave an empty answer")
+        raise ModelError("other", "its reply was empty")
     return answer
 
 
@@ -62,4 +62,4 @@ def _failure(error: Message) -> ModelError:
     failure = _FAILURES.get(str(info)) or process.classify(int(status[1]) if status else None, message)
     with suppress(ValueError, LookupError, TypeError):  # some errors are the provider's JSON, as it came
         message = json.loads(message)["error"]["message"]
-    return ModelError(failure, f"Codex: {message}")
+    return process.model_error(failure, message)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sesstree import files
 from sesstree.agents.base import Standing
+from sesstree.agents.records import at
 
 Config = dict[str, Any]
 
@@ -17,12 +18,6 @@ def load(path: Path) -> Config:
     with suppress(OSError, ValueError):
         return tomllib.loads(path.read_text("utf-8-sig"))
     return {}
-
-
-def get(config: Any, *keys: str) -> Any:
-    for key in keys:
-        config = config.get(key) if isinstance(config, dict) else None
-    return config
 
 
 def main_checkout(root: Path) -> Path:
@@ -37,20 +32,20 @@ def main_checkout(root: Path) -> Path:
 def is_trusted(user: Config, *folders: Path) -> bool:
     """The first folder that the user has decided on settles it."""
     names = [name for folder in folders for name in (os.path.realpath(folder), str(folder))]
-    levels = (get(user, "projects", name, "trust_level") for name in names)
+    levels = (at(user, "projects", name, "trust_level") for name in names)
     return next(filter(None, levels), None) == "trusted"
 
 
 def standing_load(home: Path, user_home: Path, folder: Path) -> list[Standing]:
-    above = [folder, *folder.parents]
-    depth = next((depth for depth, step in enumerate(above) if (step / ".git").exists()), 0)
-    project = above[depth::-1]
-    load_now = []
-    for step in (home, *project):
-        for path in (step / "AGENTS.override.md", step / "AGENTS.md"):
-            if path.is_file() and (text := (files.read(path) or b"").decode("utf-8", "replace")).strip():
-                load_now.append(Standing("instructions", str(path), text))
-                break
+    from sesstree.agents import standing
+
+    above = standing.up_to_repository(folder)
+    project = above[::-1] if (above[-1] / ".git").exists() else [folder]
+    load_now = [
+        found
+        for step in (home, *project)
+        for found in standing.instructions([step / "AGENTS.override.md", step / "AGENTS.md"])[:1]
+    ]
     shelves = [
         home,
         user_home / ".agents",
@@ -63,8 +58,5 @@ def standing_load(home: Path, user_home: Path, folder: Path) -> list[Standing]:
                 load_now.append(Standing("skill", skill.name, skill.name))
     user = load(home / "config.toml")
     trusted = project if is_trusted(user, project[0], main_checkout(project[0])) else []
-    enabled: dict[str, bool] = {}
-    for layer in (user, *(load(step / ".codex/config.toml") for step in trusted)):
-        for name in get(layer, "mcp_servers") or {}:
-            enabled[name] = get(layer, "mcp_servers", name, "enabled") is not False
-    return load_now + [Standing("mcp", name, "") for name in enabled if enabled[name]]
+    layers = [user, *(load(step / ".codex/config.toml") for step in trusted)]
+    return load_now + standing.servers(layers, "mcp_servers")

@@ -4,7 +4,6 @@ import itertools
 import json
 import subprocess
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any
 
 from sesstree.agents import process
 from sesstree.agents.base import Agent
-from sesstree.agents.wire import QUIET_VARIABLE
 from sesstree.errors import SessError
 from sesstree.model.text import printable
 
@@ -75,26 +73,18 @@ def private(agent: Agent, cwd: Path, *, off: Sequence[str] = (), seconds: float 
     switches = [f"-cfeatures.{feature}=false" for feature in ("hooks", "goals", *off)]
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(
-            [process.require(agent), "app-server", *switches],
-            cwd=cwd,
-            env={**agent.child_env, QUIET_VARIABLE: "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,
-        ) as child,
+        process.started(agent, ["app-server", *switches], cwd=cwd, stderr=log) as child,
+        process.deadline(child, seconds),
     ):
         stdin, stdout = child.stdin, child.stdout
         assert stdin and stdout
-        deadline = threading.Timer(seconds, process.end, [child])
 
         def send(line: str) -> None:
             with suppress(BrokenPipeError):  # `receive` says why
-                stdin.write(line.encode() + b"\n")
+                stdin.write(f"{line}\n")
                 stdin.flush()
 
-        def receive() -> bytes:
+        def receive() -> str:
             if line := stdout.readline():
                 return line
             if child.wait() < 0:
@@ -106,12 +96,10 @@ def private(agent: Agent, cwd: Path, *, off: Sequence[str] = (), seconds: float 
             raise SessError(f"Codex stopped: {said}", "run `codex doctor`")
 
         try:
-            deadline.start()
             yield Server(send, receive)
             with suppress(subprocess.TimeoutExpired):  # on the end of its input it saves and exits
                 child.communicate(timeout=_EXIT_SECONDS)
         finally:
-            deadline.cancel()
             process.end(child)
             with suppress(BrokenPipeError):
                 stdin.close()

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from sesstree import files
 from sesstree.agents import settings, skills
 from sesstree.agents.base import Change, Readiness, Site
 from sesstree.agents.codex import config
+from sesstree.agents.records import at
 from sesstree.agents.settings import Settings
 
 _EVENTS = {"UserPromptSubmit": "user_prompt_submit", "SessionStart": "session_start"}
@@ -45,20 +45,14 @@ def uninstall(site: Site) -> list[Change]:
 def _install_hooks(site: Site) -> list[Change]:
     """Codex has no machine-local hooks file, so one that the team shares gets the bare command."""
     path = _hooks(site)
-    command = _shared_command(site) if _is_tracked(path) else settings.hook_command(site, "codex")
+    is_shared = path.exists() and settings.came_with_the_project(site.root, path)
+    command = _shared_command(site) if is_shared else settings.hook_command(site, "codex")
     events = dict.fromkeys(_EVENTS, _HANDLER)
     return settings.edit(site, path, "hooks", lambda hooks: settings.set_hooks(hooks, command, events))
 
 
 def _shared_command(site: Site) -> str:
     return settings.hook_command(replace(site, executable="sess"), "codex")
-
-
-def _is_tracked(path: Path) -> bool:
-    with suppress(FileNotFoundError):  # no git
-        listing = ["git", "ls-files", "--", path.name]
-        return path.exists() and bool(subprocess.run(listing, cwd=path.parent, capture_output=True).stdout)
-    return False
 
 
 def _places(site: Site) -> list[Site]:
@@ -96,15 +90,15 @@ def readiness(site: Site, home: Path) -> Readiness:
         return Readiness("missing", f"run `sess init`, then {_RESUME}")
     user = config.load(home / "config.toml")
     layers = [user, config.load(_top(site) / ".codex/config.toml")]
-    switches = [config.get(layer, "features", name) for layer in layers for name in ("codex_hooks", "hooks")]
+    switches = [at(layer, "features", name) for layer in layers for name in ("codex_hooks", "hooks")]
     if next((switch for switch in reversed(switches) if switch is not None), True) is False:
         return Readiness("needs-consent", f"hooks are off: run `codex features enable hooks`, then {_RESUME}")
     if not config.is_trusted(user, _top(site), _top(main)):
         return Readiness("needs-consent", f"{_RESUME}, then trust this folder and the hooks of sess")
     for key, fingerprint in filter(None, ours):
-        if config.get(user, "hooks", "state", key, "enabled") is False:
+        if at(user, "hooks", "state", key, "enabled") is False:
             return Readiness("needs-consent", "the hooks of sess are switched off: enable them with /hooks")
-        if config.get(user, "hooks", "state", key, "trusted_hash") != fingerprint:
+        if at(user, "hooks", "state", key, "trusted_hash") != fingerprint:
             return Readiness("needs-consent", f"{_RESUME}, then trust the hooks of sess when it asks")
     return Readiness("ready", f"if the session was running before the hooks were trusted, {_RESUME}")
 

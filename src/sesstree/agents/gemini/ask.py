@@ -9,7 +9,6 @@ from sesstree.agents import jsonl, process
 from sesstree.agents.base import Agent, ModelError
 from sesstree.agents.gemini import chats
 from sesstree.agents.records import DECODER, Record, string
-from sesstree.model.text import printable, shorten
 
 _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _RETRY = re.compile(r"Attempt (\d+) failed")
@@ -77,4 +76,4 @@ def _failure(text: str, exit_status: int = 0) -> ModelError:
         failure = "login"
     elif exit_status == 429 % 256:
         failure = "quota"
-    return ModelError(failure, f"Gemini CLI did not answer: {shorten(printable(text), 300)}")
+    return process.model_error(failure, text)

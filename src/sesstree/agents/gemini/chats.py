@@ -63,7 +63,9 @@ def inheritance(home: Path, session: Session, through: int | None) -> tuple[list
     turns = len(starts) if through is None else min(through, len(starts))
     if starts and turns == len(starts):
         last = [event for group in groups[starts[-1] :] for event in group if _is_progress(event)][-1]
-        if last.kind in ("prompt", "tool") and presence.may_be_working(home, session):
+        if last.kind in ("prompt", "tool") and presence.may_be_working(
+            home, session, os.path.getmtime(session.path)
+        ):
             turns -= 1
     kept = messages[: starts[turns]] if turns < len(starts) else messages
     return kept, turns

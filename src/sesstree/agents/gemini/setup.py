@@ -2,16 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from sesstree import files
-from sesstree.agents import presence, settings, skills
+from sesstree.agents import jsonc, presence, settings, skills
 from sesstree.agents.base import Change, Readiness, Site, Standing
-from sesstree.agents.gemini import jsonc
 from sesstree.agents.gemini.peek import PROCESS_VARIABLE
-from sesstree.agents.records import member
+from sesstree.agents.records import at
 from sesstree.agents.settings import Settings
 from sesstree.agents.wire import QUIET_VARIABLE
 from sesstree.errors import SessError
@@ -63,7 +60,7 @@ def uninstall(site: Site) -> list[Change]:
 def _edit(site: Site, change: Callable[[Settings], None]) -> list[Change]:
     """In a file with comments, which Gemini CLI allows, only the text of the hooks is replaced."""
     target = settings.destination(site, _path(site))
-    text = _text(target)
+    text = jsonc.read(target)
     plain = jsonc.plain(text)
     if plain == text:
         return settings.edit(site, _path(site), "hooks", change)
@@ -80,7 +77,7 @@ def _edit(site: Site, change: Callable[[Settings], None]) -> list[Change]:
 
 
 def readiness(site: Site, home: Path, env: Mapping[str, str]) -> Readiness:
-    project, user = _load(_path(site)), _load(home / "settings.json")
+    project, user = jsonc.load(_path(site)), jsonc.load(home / "settings.json")
     commands = (_commands(name)["BeforeAgent"] for name in (_quoted(site), site.shell_name))
     if not any(settings.has_hook(project, command, "BeforeAgent") for command in commands):
         return Readiness("missing", f"run `sess init`; then, {_RESTART}")
@@ -88,12 +85,12 @@ def readiness(site: Site, home: Path, env: Mapping[str, str]) -> Readiness:
         return Readiness(
             "needs-consent", f"start Gemini CLI in {site.folder} and trust the folder when it asks"
         )
-    switches = [_get(config, "hooksConfig", "enabled") for config in (project, user)]
+    switches = [at(config, "hooksConfig", "enabled") for config in (project, user)]
     if next((switch for switch in switches if switch is not None), True) is False:
         return Readiness(
             "needs-consent", "turn `hooksConfig.enabled` on in Gemini CLI's /settings, then restart it"
         )
-    disabled = [_get(config, "hooksConfig", "disabled") for config in (project, user)]
+    disabled = [at(config, "hooksConfig", "disabled") for config in (project, user)]
     if any(isinstance(names, list) and _HANDLER["name"] in names for names in disabled):
         return Readiness("needs-consent", "run `/hooks enable sess` in Gemini CLI")
     return Readiness("ready", _RESTART)
@@ -103,9 +100,9 @@ def _trusted(folder: Path, home: Path, user: Settings, env: Mapping[str, str]) -
     """By Gemini CLI's rule: the environment, else the longest entry that covers the folder."""
     if (forced := env.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
-    if _get(user, "security", "folderTrust", "enabled") is False:
+    if at(user, "security", "folderTrust", "enabled") is False:
         return True
-    rules = _load(Path(env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json"))
+    rules = jsonc.load(Path(env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json"))
     for path in sorted(rules, key=len, reverse=True):
         covered = Path(path).parent if rules[path] == "TRUST_PARENT" else Path(path)
         if folder.resolve().is_relative_to(covered.resolve()):
@@ -116,30 +113,12 @@ def _trusted(folder: Path, home: Path, user: Settings, env: Mapping[str, str]) -
 def standing_load(folder: Path, home: Path) -> list[Standing]:
     from sesstree.agents import standing
 
-    layers = [_load(folder / ".gemini/settings.json"), _load(home / "settings.json")]
-    names = next(filter(None, (_get(layer, "context", "fileName") for layer in layers)), "GEMINI.md")
+    layers = [jsonc.load(folder / ".gemini/settings.json"), jsonc.load(home / "settings.json")]
+    names = next(filter(None, (at(layer, "context", "fileName") for layer in layers)), "GEMINI.md")
     paths = [
         step / str(name)
         for step in (home, *reversed(standing.up_to_repository(folder)))
         for name in (names if isinstance(names, list) else [names])
     ]
     shelves = [step / name / "skills" for step in (folder, home.parent) for name in (".agents", ".gemini")]
-    servers = {name: Standing("mcp", name, "") for layer in layers for name in member(layer, "mcpServers")}
-    return [*standing.instructions(paths), *standing.skills(shelves), *servers.values()]
-
-
-def _text(path: Path) -> str:
-    return (files.read(path) or b"").decode("utf-8", "surrogateescape")
-
-
-def _load(path: Path) -> Settings:
-    with suppress(ValueError):
-        if isinstance(config := json.loads(jsonc.plain(_text(path))), dict):
-            return config
-    return {}
-
-
-def _get(config: Any, *keys: str) -> object:
-    for key in keys:
-        config = config.get(key) if isinstance(config, dict) else None
-    return config
+    return [*standing.instructions(paths), *standing.skills(shelves), *standing.servers(layers, "mcpServers")]

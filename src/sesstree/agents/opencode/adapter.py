@@ -1,12 +1,12 @@
 """OpenCode: read from its database, written through `opencode import` and its HTTP API."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sesstree.agents import wire
+from sesstree.agents import presence, wire
 from sesstree.agents.base import Agent, Change, Forked, Launch, Readiness, Site, Standing
 from sesstree.agents.opencode import peek
 from sesstree.errors import SessError
@@ -14,8 +14,7 @@ from sesstree.model.transcript import Session, Transcript
 
 if TYPE_CHECKING:
     from sesstree.agents.opencode.database import Database
-    from sesstree.agents.opencode.history import History
-    from sesstree.agents.opencode.server import Server
+    from sesstree.agents.opencode.history import History, Message
 
 _SESSION_VARIABLE = "SESS_OPENCODE_SESSION"  # set by the plugin
 
@@ -28,6 +27,10 @@ class Adapter(Agent):
     lacks = frozenset({"running-setup", "status-line"})
     loads_hooks_once = True
     session_variables = ("OPENCODE", "OPENCODE_PID", _SESSION_VARIABLE)
+
+    @property
+    def folder(self) -> Path:
+        return Path(peek.data_folder(self.env))
 
     @property
     def database_path(self) -> str:
@@ -61,9 +64,7 @@ class Adapter(Agent):
             return database.sessions(folders)
 
     def live(self, folders: Sequence[Path]) -> list[str]:
-        from sesstree.agents import presence
-
-        return [record.session for record in presence.running(Path(peek.data_folder(self.env)), folders)]
+        return [record.session for record in presence.running(self.folder, folders)]
 
     def read(self, session: Session) -> Transcript:
         from sesstree.agents.opencode import events
@@ -85,7 +86,7 @@ class Adapter(Agent):
         from sesstree.agents.opencode import transfer
 
         history = self._history(session)
-        messages = history.inheritable()
+        messages = self.inheritance(session, history)
         prompts = [place for place, message in enumerate(messages) if message.is_prompt]
         if through is not None and through < len(prompts):
             messages, prompts = messages[: prompts[through]], prompts[:through]
@@ -103,11 +104,18 @@ class Adapter(Agent):
             raise
         return Forked(self._made(draft.id), len(prompts))
 
+    def inheritance(self, session: Session, history: "History") -> "list[Message]":
+        """A turn that was cut off by a crash looks like a running one, but a fork gets it."""
+        written = history.messages[-1].info.time.created / 1000 if history.messages else 0
+        is_working = presence.may_be_working(self.folder, session, written)
+        return history.settled() if is_working else history.messages
+
     def create(self, *, cwd: Path, title: str, seed: str) -> Session:
         from sesstree.agents.opencode import transfer
+        from sesstree.agents.opencode.server import serving
 
         # Not by import: a message names its model, and only OpenCode knows which is the default.
-        with self._server(cwd, {}) as server:
+        with serving(self, cwd, {}) as server:
             session_id = server.post("/session", {"title": title}, cwd)["id"]
             if seed:
                 message = {"noReply": True, "parts": [transfer.hidden(seed)]}
@@ -131,6 +139,7 @@ class Adapter(Agent):
         import tempfile
 
         from sesstree.agents.opencode import ask, transfer
+        from sesstree.agents.opencode.server import serving
 
         messages = self._history(session).messages if session else []
         draft = transfer.Draft("sess")
@@ -143,7 +152,7 @@ class Adapter(Agent):
                 folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sess-"))
                 env["OPENCODE_DB"] = os.path.join(folder, "copy.db")
             draft.save(self, cwd, env)
-            with self._server(cwd, env) as server:
+            with serving(self, cwd, env) as server:
                 return ask.answer(server, draft.id, prompt, transfer.last_said(messages), cwd)
 
     def readiness(self, site: Site) -> Readiness:
@@ -188,12 +197,6 @@ class Adapter(Agent):
             return False
         with self._database() as database:
             return database.holds_logins()
-
-    def _server(self, cwd: Path, env: Mapping[str, str]) -> "AbstractContextManager[Server]":
-        from sesstree.agents import process
-        from sesstree.agents.opencode import server
-
-        return server.serving(process.require(self), cwd, {**self.child_env, wire.QUIET_VARIABLE: "1", **env})
 
     def _made(self, session_id: str) -> Session:
         if session := self.find(session_id):

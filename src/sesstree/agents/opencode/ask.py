@@ -32,7 +32,7 @@ def answer(server: Server, session_id: str, prompt: str, like: Message | None, c
     (reply,) = server.get(f"/session/{session_id}/message?limit=1", cwd)
     text = "\n".join(part["text"] for part in reply["parts"] if part["type"] == "text").strip()
     if reply["info"]["role"] != "assistant" or not text:
-        raise ModelError("other", "OpenCode's model gave an empty answer")
+        raise ModelError("other", "its reply was empty")
     return text
 
 
@@ -40,16 +40,18 @@ def _is_over(details: dict[str, Any]) -> bool:
     if "error" in details:
         error = msgspec.convert(details["error"], Error)
         if error.name == "ContextOverflowError":
-            raise ModelError("too-long", error.message)
+            raise process.model_error("too-long", error.message)
         status_code = 401 if error.name == "ProviderAuthError" else error.data.get("statusCode")
-        raise ModelError(process.classify(status_code, error.message), error.message.partition("\n")[0])
+        raise process.model_error(
+            process.classify(status_code, error.message), error.message.partition("\n")[0]
+        )
     status = details.get("status", {})
     if status.get("type") == "retry":
         wait = status["next"] / 1000 - time.time()
         if status["attempt"] >= _ATTEMPTS or wait > _LONGEST_WAIT:
             # The status code is not passed on. Only a limit comes with an action, or with a long wait.
             is_limit = "action" in status or wait > _LONGEST_WAIT or "too many" in status["message"].lower()
-            raise ModelError(
+            raise process.model_error(
                 process.classify(429 if is_limit else None, status["message"]), status["message"]
             )
     return bool(status.get("type") == "idle")

@@ -1,6 +1,5 @@
 """A session as OpenCode keeps it: messages, each with parts. The database and an export hold the same."""
 
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +11,6 @@ from sesstree.model.text import count
 
 # What OpenCode puts in the user's mouth before a `!command`.
 _SHELL_ESCAPE = "The following tool was executed by the user"
-_LONGEST_STEP = 600  # seconds
 
 
 class Times(Struct, frozen=True):
@@ -125,11 +123,6 @@ class History(Struct):
                     break
                 running = True
         return self.messages[:end]
-
-    def inheritable(self) -> list[Message]:
-        """What a fork gets. A turn that was cut off by a crash looks like a running one, but for its age."""
-        latest = self.messages[-1].info.time.created / 1000 if self.messages else 0
-        return self.messages if time.time() - latest > _LONGEST_STEP else self.settled()
 
 
 _INFO = msgspec.json.Decoder(Info)

@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import quote
 
 from sesstree.agents import process
+from sesstree.agents.base import Agent
 from sesstree.errors import SessError
 from sesstree.model.text import printable, shorten
 
@@ -63,23 +64,12 @@ class Server:
 
 
 @contextmanager
-def serving(executable: str, cwd: Path, env: Mapping[str, str]) -> Iterator[Server]:
+def serving(agent: Agent, cwd: Path, env: Mapping[str, str]) -> Iterator[Server]:
     password = secrets.token_hex()
-    with subprocess.Popen(
-        [executable, "serve", "--hostname", "127.0.0.1", "--port", "0", "--no-mdns"],
-        cwd=cwd,
-        env={**env, "OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-    ) as child:
-        try:
-            yield Server(_port(child), password)
-        finally:
-            process.end(child)
+    arguments = ["serve", "--hostname", "127.0.0.1", "--port", "0", "--no-mdns"]
+    env = {**env, "OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
+    with process.started(agent, arguments, cwd=cwd, env=env, stdin=subprocess.DEVNULL) as child:
+        yield Server(_port(child), password)
 
 
 def _port(child: "subprocess.Popen[str]") -> int:

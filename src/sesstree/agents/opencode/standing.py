@@ -1,27 +1,19 @@
 """What OpenCode puts in the window before the first prompt."""
 
-import json
 import os
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from glob import glob
 from pathlib import Path
-from typing import Any
 
-from sesstree.agents import standing
+from sesstree.agents import jsonc, standing
 from sesstree.agents.base import Standing
-
-# Group 1 is a string, which stays as it is.
-_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 
 
 def load(env: Mapping[str, str], home: Path, config: Path, folder: Path) -> list[Standing]:
     upwards = standing.up_to_repository(folder)
     own = [config, *(step / ".opencode" for step in (*upwards, home))]
     layers = [
-        _config(step / name)
+        jsonc.load(step / name, trailing_commas=True)
         for step in (config, *reversed(upwards), *own[1:])
         for name in ("opencode.json", "opencode.jsonc")
     ]
@@ -41,7 +33,11 @@ def load(env: Mapping[str, str], home: Path, config: Path, folder: Path) -> list
     shared = (".claude", ".agents") if takes_claudes("SKILLS") else (".agents",)
     shelves = [step / name / "skills" for step in (home, *upwards) for name in shared]
     shelves += [step / name for step in own for name in ("skill", "skills")]
-    return [*standing.instructions(paths), *standing.skills(reversed(shelves)), *_servers(layers)]
+    return [
+        *standing.instructions(paths),
+        *standing.skills(reversed(shelves)),
+        *standing.servers(layers, "mcp"),
+    ]
 
 
 def _instructions(home: Path, config: Path, upwards: list[Path], with_claudes: bool) -> list[Path]:
@@ -52,21 +48,3 @@ def _instructions(home: Path, config: Path, upwards: list[Path], with_claudes: b
         if found := [step / name for step in upwards if os.path.isfile(step / name)]:
             return paths + found
     return paths
-
-
-def _servers(layers: list[dict[str, Any]]) -> list[Standing]:
-    enabled: dict[str, bool] = {}
-    for layer in layers:
-        with suppress(AttributeError):
-            for name, server in layer.get("mcp", {}).items():
-                enabled[name] = server.get("enabled", enabled.get(name, True))
-    return [Standing("mcp", name, "") for name in enabled if enabled[name]]
-
-
-def _config(path: Path) -> dict[str, Any]:
-    try:
-        text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-        values = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
-    except (OSError, ValueError):
-        return {}
-    return values if isinstance(values, dict) else {}

@@ -8,7 +8,6 @@ from sesstree.agents import jsonl, process
 from sesstree.agents.base import Agent, ModelError
 from sesstree.agents.pi import history, saved
 from sesstree.agents.records import DECODER, Record, member, string
-from sesstree.model.text import printable, shorten
 
 
 class _Output:
@@ -53,4 +52,4 @@ def ask(agent: Agent, entries: list[Record], prompt: str, cwd: Path) -> str:
 def _failure(text: str) -> ModelError:
     status = re.match(r"\d{3}\b", text)
     failure = "login" if "/login" in text else process.classify(int(status[0]) if status else None, text)
-    return ModelError(failure, f"pi did not answer: {shorten(printable(text), 300)}")
+    return process.model_error(failure, text)

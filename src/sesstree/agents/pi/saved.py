@@ -78,7 +78,7 @@ def inheritance(home: Path, session: Session, through: int | None) -> tuple[list
     if starts and turns == len(starts):
         last = next(entry for entry in reversed(entries) if history.role(entry) in ("user", "assistant"))
         unfinished = string(last["message"], "stopReason") in ("", "toolUse")
-        if unfinished and presence.may_be_working(home, session):
+        if unfinished and presence.may_be_working(home, session, os.path.getmtime(session.path)):
             turns -= 1
     return entries[: starts[turns]] if turns < len(starts) else entries, turns
 

@@ -1,11 +1,31 @@
-"""JSON with comments, as Gemini CLI's settings may be."""
+"""JSON with comments, as the settings of Gemini CLI and OpenCode may be."""
 
 import json
 import re
+from contextlib import suppress
+from pathlib import Path
+
+from sesstree import files
+from sesstree.agents.records import Record
 
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|(^\ufeff|//[^\r\n]*|/\*.*?\*/)', re.S)
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 _MEMBER = re.compile(r'\s*,?\s*("(?:\\.|[^"\\])*")\s*:\s*')
 _COMMA = re.compile(r"\s*,")
+
+
+def read(path: Path) -> str:
+    return (files.read(path) or b"").decode("utf-8", "surrogateescape")
+
+
+def load(path: Path, *, trailing_commas: bool = False) -> Record:
+    """Empty for a file that is missing or broken, which the agent reports itself."""
+    with suppress(OSError, ValueError):
+        text = plain(read(path)) if path.is_file() else ""
+        values = json.loads(_STRING_OR_TRAILING_COMMA.sub(r"\1", text) if trailing_commas else text)
+        if isinstance(values, dict):
+            return values
+    return {}
 
 
 def plain(text: str) -> str:

@@ -47,9 +47,9 @@ def read(path: str | os.PathLike[str]) -> bytes | None:
         return None
 
 
-def remove_leftovers(folder: str) -> None:
-    """Delete the temporary files of a writer that was killed."""
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+def remove_leftovers(folder: str | os.PathLike[str]) -> None:
+    """Delete the temporary files of a writer that was killed. No other may be at work in the folder."""
+    for name in names(folder):
         if name.endswith(".sess-tmp"):
             os.unlink(os.path.join(folder, name))
 

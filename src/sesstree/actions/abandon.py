@@ -5,14 +5,15 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from sesstree.actions import choose, deliver, merge, notes, sessions
+from sesstree.actions import choose, merge, notes, sessions
 from sesstree.actions.deliver import Delivery
 from sesstree.actions.project import Project
 from sesstree.actions.sessions import Work
 from sesstree.errors import SessError
 from sesstree.model import facts
-from sesstree.model.branch import LESSON_LIMIT, Branch, Claim
+from sesstree.model.branch import LESSON_LIMIT, Branch, Claim, Merge, now
 from sesstree.repo import state
+from sesstree.store.change import Change
 
 
 class Abandoned(Struct, frozen=True):
@@ -45,26 +46,30 @@ def abandon(project: Project, branch: Branch, lessons: Sequence[str]) -> Abandon
         change.edit(branch, status="abandoned", explored=work.tokens)
         branch = change.fresh(branch)
         target = change.tree.open_ancestor(branch) or change.tree.parent(branch)
-        has_news = False
-        if target:
-            record = merge.with_merge(change.tree, branch, target, lessons_only=True)
-            if earlier := branch.merge_into(target.id):  # what was merged before still stands
-                record = structs.replace(earlier, revision=record.revision, at=record.at)
-            change.edit(branch, merged=[*(each for each in branch.merged if each.into != target.id), record])
-            branch = change.fresh(branch)
-            carried = change.tree.with_nested([change.tree.finding(branch, record)])
-            has_news = any(found.conclusion or found.lessons for found in carried)
-    delivery = deliver.notify(project, target) if target and has_news else None
+        has_news = bool(target and _hand_up(change, branch, target))
+        branch = change.fresh(branch)
     own = project.snapshot.checkout(branch)
-    left = [held.claim for held in project.snapshot.tree.lessons(branch)]
     return Abandoned(
         branch,
         target,
-        left,
-        delivery,
-        [] if own else _edits_left(project, branch, work),
-        own.path if own else None,
+        lessons=[held.claim for held in project.snapshot.tree.lessons(branch)],
+        delivery=merge.notify(project, target) if target and has_news else None,
+        edits=[] if own else _edits_left(project, branch, work),
+        worktree=own.path if own else None,
     )
+
+
+def _hand_up(change: Change, branch: Branch, target: Branch) -> bool:
+    """Record a merge of its lessons; a conclusion that was merged before still stands. Is anything new?"""
+    tree = change.tree
+    earlier = branch.merge_into(target.id)
+    wanted = structs.replace(earlier, at=now()) if earlier else Merge(target.id, "", now(), lessons_only=True)
+    record = merge.revised(tree, branch, wanted)
+    if record == earlier:
+        return False
+    change.edit(branch, merged=merge.with_record(branch, record))
+    carried = tree.with_nested([tree.finding(branch, record)])
+    return any(found.conclusion or found.lessons for found in carried)
 
 
 def _edits_left(project: Project, branch: Branch, work: Work) -> list[str]:

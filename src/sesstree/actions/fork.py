@@ -18,7 +18,7 @@ from sesstree.model.text import count, shorten
 from sesstree.model.transcript import Session
 from sesstree.model.tree import Tree
 from sesstree.repo import state
-from sesstree.store.snapshot import Binding, Checkout
+from sesstree.store.snapshot import Checkout
 
 PICK = 0  # as a turn: let the user choose it from the prompts
 
@@ -44,105 +44,141 @@ class Fork(Struct, frozen=True):
     parent_session: Session | None = None  # with `since`: the copy in which the parent goes on
 
 
+class _Plan(Struct, frozen=True):
+    """What a request comes to, before anything is written."""
+
+    request: Request
+    source: Origin
+    parent: Branch  # not stored yet if the source belongs to no branch
+    branch: Branch
+    agent: Agent | None
+    through: int | None  # the last turn to keep
+    cwd: Path
+
+    @property
+    def is_late(self) -> bool:
+        """The source's session becomes the branch, and it is the parent that gets the new one."""
+        return self.request.since is not None
+
+
 def fork(project: Project, request: Request) -> Fork:
     """The sessions are made first and the store is changed last, so a failure leaves nothing behind."""
+    plan = _plan(project, request)
+    recalled = recall(project.snapshot.tree, plan.branch.question or plan.branch.name)
+    with project.unless_stored() as take_back:
+        checkout = _worktree(project, plan.cwd, plan.branch.name, take_back) if request.worktree else None
+        home = _same_place(project, plan.cwd, Path(checkout.path)) if checkout else plan.cwd
+        made, turns = _new_session(project, plan, home)
+        if plan.agent and made:
+            take_back.callback(plan.agent.discard, made)
+        own, parents = (plan.source.session, made) if plan.is_late else (made, None)
+        branch, parent = _store(project, plan, own, parents, turns, checkout)
+
+    with project.aftermath("prepare its session"):
+        for session in filter(None, (plan.source.session, made)):
+            sessions.keep(project, session)
+            setup.ensure(project, project.agent(session.agent), sessions.folder(project, session.cwd))
+        if own and plan.is_late:
+            deliver.catch_up(project, project.snapshot.all_bindings[own.id])
+    return Fork(branch, parent, own, checkout.path if checkout else None, recalled, parents)
+
+
+def _plan(project: Project, request: Request) -> _Plan:
     tree = project.snapshot.tree
     name = threads.usable_name(tree, request.name)
     question = threads.sentence(project, request.question, "a question")
     source = origin.find(project, request.source, f"sess fork {name} --from {{}}")
     parent = source.branch or threads.thread_for(project, source.session, taken=name)
-    if parent.is_closed:
-        project.remarks.append(
-            f"{parent.name} is closed. `sess switch {parent.name}` reopens it for a merge."
-        )
-    own_agent = source.session and source.session.agent
-    agent = project.agent(own_agent) if own_agent and request.agent in (None, own_agent) else None
-    agent = agent or fresh.agent_for(project, request.agent, parent.agent)
+    threads.require_room_below(tree, parent)
+    if source.session and request.agent in (None, source.session.agent):
+        agent: Agent | None = project.agent(source.session.agent)
+    else:
+        agent = fresh.agent_for(project, request.agent, parent.agent)
     through = _last_turn_kept(project, source, request)
     cwd = (
         sessions.folder(project, source.session.cwd) if source.session else sessions.checkout(project, parent)
     )
     head = state.head(project.checkout_of(cwd))
-    branch = Branch(name, new_id(), parent.id, question=question, created=now(), worktree=request.worktree)
-    branch = structs.replace(branch, agent=agent.name if agent else "", commit=head.commit if head else "")
-
-    with ExitStack() as on_failure:
-        checkout = _worktree(project, cwd, name, on_failure) if request.worktree else None
-        home = _same_place(project, cwd, Path(checkout.path)) if checkout else cwd
-        planned = Tree(
-            [*(each for each in tree if each.name != name), *([] if source.branch else [parent]), branch],
-            tree.lesson_files,
-        )
-        made, turns = _new_session(project, agent, planned, branch, source, request, through, home)
-        if agent and made:
-            on_failure.callback(agent.discard, made)
-        own = source.session if request.since is not None else made
-        branch = structs.replace(branch, fork_turn=turns or None, session=own.id if own else "")
-        with project.change("fork") as change:
-            parent = threads.settle(project, change, parent, source.session)
-            branch = threads.add(project, change, structs.replace(branch, parent=parent.id))
-            parent = change.fresh(parent)
-            change.summary = f"fork {name} from {parent.name}"
-            change.set_checkout(branch, checkout)
-            for bound in _bindings(project, branch, parent, own, made, turns):
-                change.bind(bound)
-        on_failure.pop_all()
-
-    for session in filter(None, (source.session, made)):
-        sessions.keep(project, session)
-        setup.ensure(project, project.agent(session.agent), sessions.folder(project, session.cwd))
-    if own and own is not made:
-        deliver.catch_up(project, project.snapshot.all_bindings[own.id])
-    recalled = recall(tree, question or name)
-    return Fork(
-        branch, parent, own, checkout.path if checkout else None, recalled, made if own is not made else None
+    branch = Branch(
+        name,
+        new_id(),
+        parent.id,
+        question=question,
+        agent=agent.name if agent else "",
+        created=now(),
+        commit=head.commit if head else "",
+        worktree=request.worktree,
     )
+    return _Plan(request, source, parent, branch, agent, through, cwd)
 
 
-def _new_session(
-    project: Project,
-    agent: Agent | None,
-    planned: Tree,
-    branch: Branch,
-    source: Origin,
-    request: Request,
-    through: int | None,
-    cwd: Path,
-) -> tuple[Session | None, int]:
-    """The session that the fork needs, and how many turns it inherits. With `since` it is the parent's."""
+def _planned_tree(tree: Tree, plan: _Plan) -> Tree:
+    """As it will be. A closed branch that gives its name up may be an ancestor of the new one."""
+    holder = tree.find(plan.branch.name)
+    branches = [
+        structs.replace(each, name=tree.free_name(plan.branch.name)) if each is holder else each
+        for each in tree
+    ]
+    new = [plan.branch] if plan.source.branch else [plan.parent, plan.branch]
+    return Tree([*branches, *new], tree.lesson_files)
+
+
+def _new_session(project: Project, plan: _Plan, cwd: Path) -> tuple[Session | None, int]:
+    """The session that the fork needs, and how many turns it inherits."""
+    agent, branch, request = plan.agent, plan.branch, plan.request
     if not agent:
         return None, 0
-    parent, old = planned.by_id[branch.parent], source.session
-    if request.since is not None and not through:
-        return fresh.session(project, agent, planned, parent, cwd), 0
-    if old and old.agent == agent.name and not request.fresh:
-        title, seed = (
-            (parent.name, "")
-            if request.since is not None
-            else (branch.name, deliver.seed(project, blocks.role(planned, branch)))
-        )
-        forked = agent.fork(old, through=through, cwd=cwd, title=title, seed=seed)
+    tree = _planned_tree(project.snapshot.tree, plan)
+    parent = tree.by_id[branch.parent]
+    if plan.is_late and not plan.through:
+        return fresh.session(project, agent, tree, parent, cwd), 0
+
+    old = None if request.fresh else plan.source.session
+    if old and old.agent == agent.name:
+        title = parent.name if plan.is_late else branch.name
+        seed = "" if plan.is_late else deliver.seed(project, blocks.role(tree, branch))
+        forked = agent.fork(old, through=plan.through, cwd=cwd, title=title, seed=seed)
         return forked.session, forked.turns
-    turns = project.agent(old.agent).read(old).turns()[:through] if old and not request.fresh else []
+
+    turns = project.agent(old.agent).read(old).turns()[: plan.through] if old else []
+    recent = [event for turn in turns for event in turn.events]
     packed = ""
     if request.pack is not None:
         from sesstree.actions.pack import pack
 
-        packed = pack(project, branch.question or branch.name, request.pack, branch=source.branch).text
-    recent = [event for turn in turns for event in turn.events]
-    return fresh.session(project, agent, planned, branch, cwd, recent=recent, pack=packed), 0
+        packed = pack(project, branch.question or branch.name, request.pack, branch=plan.source.branch).text
+    return fresh.session(project, agent, tree, branch, cwd, recent=recent, pack=packed), 0
 
 
-def _bindings(
-    project: Project, branch: Branch, parent: Branch, own: Session | None, made: Session | None, turns: int
-) -> list[Binding]:
-    if not own or not made:
-        return []
-    bindings = [sessions.binding(own, branch, inherited=turns, opening="role")]
-    if own is not made:
-        old = project.snapshot.all_bindings.get(own.id)
-        bindings.append(sessions.binding(made, parent, inherited=min(old.inherited, turns) if old else 0))
-    return bindings
+def _store(
+    project: Project,
+    plan: _Plan,
+    own: Session | None,
+    parents: Session | None,
+    turns: int,
+    checkout: Checkout | None,
+) -> tuple[Branch, Branch]:
+    """Returns the branch and its parent. `parents` is the parent's new session, after a late fork."""
+    with project.change("fork") as change:
+        parent = threads.settle(project, change, plan.parent, plan.source.session)
+        branch = structs.replace(
+            plan.branch, parent=parent.id, fork_turn=turns or None, session=own.id if own else ""
+        )
+        branch = threads.add(project, change, branch)
+        parent = change.fresh(parent)  # it has another name if the branch took its own
+        change.summary = f"fork {branch.name} from {parent.name}"
+        change.set_checkout(branch, checkout)
+        if own:
+            change.bind(sessions.binding(own, branch, inherited=turns, opening="role"))
+        if own and parents:
+            before = change.before.all_bindings.get(own.id)
+            inherited = min(before.inherited, turns) if before else 0
+            change.bind(sessions.binding(parents, parent, inherited=inherited))
+    if parent.is_closed:
+        project.remarks.append(
+            f"{parent.name} is closed. `sess switch {parent.name}` reopens it for a merge."
+        )
+    return branch, parent
 
 
 def _last_turn_kept(project: Project, source: Origin, request: Request) -> int | None:
@@ -166,11 +202,11 @@ def _last_turn_kept(project: Project, source: Origin, request: Request) -> int |
     return turn if request.since is None else turn - 1
 
 
-def _worktree(project: Project, cwd: Path, name: str, on_failure: ExitStack) -> Checkout:
+def _worktree(project: Project, cwd: Path, name: str, take_back: ExitStack) -> Checkout:
     from sesstree.repo import worktrees
 
     made = worktrees.create(project.root, project.checkout_of(cwd), name)
-    on_failure.callback(worktrees.remove, project.root, made)
+    take_back.callback(worktrees.remove, project.root, made)
     project.checkouts.append(Path(made.path))
     return Checkout(made.path, made.base)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -58,11 +58,33 @@ class Project:
     def change(self, kind: str) -> Iterator[Change]:
         from sesstree.actions import derived
 
-        with self.store.change(kind) as change:
-            yield change
-        self._snapshot = change.snapshot
-        with suppress(OSError):  # derived files can be written again by any later command
-            derived.write_briefs(self)
+        # The briefs are written under the lock too, or a slow process would overwrite newer ones.
+        with self.store.locked():
+            with self.store.change(kind) as change:
+                yield change
+            self._snapshot = change.snapshot
+            with suppress(OSError, SessError):  # the next change writes them again
+                derived.write_briefs(self)
+
+    @contextmanager
+    def unless_stored(self) -> Iterator[ExitStack]:
+        """For what is made ahead of a change: the callbacks run only if the change is never stored."""
+        commits = self.store.journal.commits
+        with ExitStack() as take_back:
+            try:
+                yield take_back
+                take_back.pop_all()
+            finally:
+                if self.store.journal.commits > commits:
+                    take_back.pop_all()
+
+    @contextmanager
+    def aftermath(self, step: str) -> Iterator[None]:
+        """For what follows a stored change. Its failure is a remark, since the command has not failed."""
+        try:
+            yield
+        except (OSError, SessError) as error:
+            self.remarks.append(f"The change is stored, but sess could not {step}: {error}")
 
     @cached_property
     def settings(self) -> Settings:

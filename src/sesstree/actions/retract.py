@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from sesstree.actions import deliver, notes
+from sesstree.actions import deliver
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch, Claim
@@ -24,6 +24,8 @@ class Retracted(Struct, frozen=True):
 
 def retract(project: Project, wanted: str, why: str) -> Retracted:
     """`wanted` is the id of a lesson or note, or the name of a branch, for its conclusion."""
+    from sesstree.actions import notes
+
     why = notes.checked(project, why, "a reason", _WHY_LIMIT)
     _find(project.snapshot.tree, wanted)
     with project.change("retract") as change:
@@ -34,7 +36,14 @@ def retract(project: Project, wanted: str, why: str) -> Retracted:
             _withdraw_claim(change, found, why)
             label, kind, text = found.id, found.kind, found.text
         change.summary = f"retract {kind} {label}"
-    return Retracted(label, kind, text, why, deliver.correct(project))
+    return Retracted(label, kind, text, why, correct(project))
+
+
+def correct(project: Project) -> list[str]:
+    """Once a withdrawal is stored it is owed, so a failure here only delays it."""
+    with project.aftermath("send the correction yet"):
+        return deliver.correct(project)
+    return []
 
 
 def _find(tree: Tree, wanted: str) -> Branch | Claim:
@@ -58,13 +67,12 @@ def _find(tree: Tree, wanted: str) -> Branch | Claim:
 
 def withdraw_conclusion(change: Change, branch: Branch, why: str) -> str:
     """Where a newer conclusion waits, it is the merged one that is withdrawn. Returns its headline."""
-    if standing := [merge for merge in branch.merged if merge.into in branch.earlier and not merge.retracted]:
-        change.edit(
-            branch,
-            merged=[
-                structs.replace(each, retracted=why) if each in standing else each for each in branch.merged
-            ],
-        )
+    standing = [merge for merge in branch.merged if merge.into in branch.earlier and not merge.retracted]
+    if standing:
+        merges = [
+            structs.replace(each, retracted=why) if each in standing else each for each in branch.merged
+        ]
+        change.edit(branch, merged=merges)
         return branch.earlier[standing[0].into].headline
     if not branch.conclusion or branch.retracted:
         fault = "is already withdrawn" if branch.retracted else "has no conclusion"
@@ -75,18 +83,19 @@ def withdraw_conclusion(change: Change, branch: Branch, why: str) -> str:
 
 def _withdraw_claim(change: Change, claim: Claim, why: str) -> None:
     """It is struck through wherever it stands."""
-    from sesstree.model import body
+    from sesstree.model import claims
 
     sources = {
         held.source.file: held.source for held in change.tree.all_claims if held.claim.key == claim.key
     }
     for source in sources.values():
-        if not isinstance(source, Branch):
-            text = change.text(source)
-            change.edit(source, body.strike(text.split("\n"), body.loose_lessons(text), claim.key, why))
-            continue
-        source = change.edit_body(source, lambda found: found.with_withdrawn(claim.key, why))
-        if claim.key not in change.tree.withdrawn:  # it stands only in an earlier conclusion that was merged
-            change.edit_body(
-                source, lambda found: found.with_notes("lesson", [body.struck_through(claim.text, why)])
-            )
+        text = change.text(source)
+        if isinstance(source, Branch):
+            struck = body.Body(text, source.id, typed=bool(source.type)).with_withdrawn(claim.key, why)
+        else:
+            struck = claims.strike(text, claims.loose_lessons(text, source.moved), claim.key, why)
+        change.edit(source, struck)
+    if claim.key not in change.tree.withdrawn:  # it stands only in an earlier conclusion that was merged
+        holder = next(source for source in sources.values() if isinstance(source, Branch))
+        line = claims.struck_through(claim.text, why)
+        change.edit_body(holder, lambda found: found.with_notes("lesson", [line]))

@@ -13,10 +13,13 @@ from sesstree.actions import sessions
 from sesstree.actions.project import Project
 from sesstree.agents.base import Agent, Change, Readiness, Site
 from sesstree.errors import SessError
+from sesstree.model.branch import digest
 from sesstree.store import layout
 
 # While this file exists, nothing is set up unasked.
 _REMOVED = f"{layout.LOCAL}/removed"
+# Exists while an agent is first set up. It outlives a set-up that was cut short.
+_UNFINISHED = f"{layout.LOCAL}/setting-up-{{}}"
 
 
 def site(project: Project, folder: Path) -> Site:
@@ -35,14 +38,16 @@ def ensure(project: Project, agent: Agent, folder: Path) -> Readiness:
     where = site(project, folder)
     try:
         readiness = agent.readiness(where)
-        if readiness.state != "missing" or project.store.path(_REMOVED).exists():
+        is_needed = readiness.state == "missing" or _unfinished(project, agent, where).exists()
+        if not is_needed or project.store.path(_REMOVED).exists():
             return readiness
-        if changes := _install(agent, where, status_line=False):
+        if changes := _install(project, agent, where, status_line=False):
             project.remarks.append(
                 f"Set up {agent.title}: {'; '.join(listed(project, changes))}. `sess init --remove` undoes it."
             )
         readiness = agent.readiness(where)
-        project.remarks += [readiness.advice] if readiness.state == "needs-consent" else []
+        if readiness.state == "needs-consent":
+            project.remarks.append(readiness.advice)
         return readiness
     except (SessError, OSError) as error:
         project.remarks.append(f"Could not set up {agent.title}: {error}")
@@ -53,50 +58,79 @@ def init(project: Project, names: Sequence[str], *, status_line: bool, agents_md
     """By default for the agents that have sessions here, else for the default agent."""
     from sesstree.agents import instructions
 
-    used = dict.fromkeys(session.agent for session in ([] if names else sessions.everything(project)))
-    chosen = [project.agent(name) for name in names or used if names or project.agent(name).executable()]
-    changes = (
-        [] if layout.CONFIG in project.snapshot.contents else [Change(project.store.path(), "the store")]
-    )
+    chosen = [project.agent(name) for name in names] or _agents_in_use(project)
+    changes = []
+    if layout.CONFIG not in project.snapshot.contents:
+        changes.append(Change(project.store.path(), "the store"))
     with project.change("init") as change:
         change.summary = "create the store"
     project.store.path(_REMOVED).unlink(missing_ok=True)
     here = site(project, project.cwd)
-    for agent in chosen or filter(None, [project.default_agent()]):
-        changes += _install(agent, here, status_line=status_line)
+    for agent in chosen:
+        changes += _install(project, agent, here, status_line=status_line)
         project.remarks += filter(None, [agent.readiness(here).advice])
     if agents_md:
         changes += instructions.add(here)
-    elif not chosen and not project.default_agent():
+    elif not chosen:
         project.remarks.append("No supported agent is installed. For any other, run `sess init --agents-md`.")
     return changes
 
 
+def _agents_in_use(project: Project) -> list[Agent]:
+    names = dict.fromkeys(session.agent for session in sessions.everything(project))
+    installed = [agent for agent in map(project.agent, names) if agent.executable()]
+    return installed or list(filter(None, [project.default_agent()]))
+
+
 def remove(project: Project) -> list[Change]:
-    """The conclusions stay."""
+    """The conclusions stay. A file that cannot be edited does not keep the others from being cleaned."""
     from sesstree.agents import instructions
     from sesstree.repo import exclude
 
     bound = [sessions.folder(project, binding.cwd) for binding in project.snapshot.all_bindings.values()]
-    changes = []
-    for folder in dict.fromkeys([project.cwd, *project.checkouts, *bound]):
-        for agent in project.agents:
-            changes += agent.uninstall(site(project, folder))
-        changes += instructions.remove(site(project, folder))
-    exclude.stop_ignoring(project.root)
     if project.store.exists:
         project.store.prepare_local()
         files.replace(project.store.path(_REMOVED), b"", private=True)
+    changes, refusals = [], []
+    for folder in dict.fromkeys([project.cwd, *project.checkouts, *bound]):
+        for uninstall in (*(agent.uninstall for agent in project.agents), instructions.remove):
+            try:
+                changes += uninstall(site(project, folder))
+            except SessError as error:
+                refusals.append(error)
+    if refusals:
+        raise SessError(refusals[0].message, "repair that file, then run `sess init --remove` again")
+    exclude.stop_ignoring(project.root)
     return changes
 
 
-def _install(agent: Agent, where: Site, *, status_line: bool) -> list[Change]:
+def _unfinished(project: Project, agent: Agent, where: Site) -> Path:
+    return project.store.path(_UNFINISHED.format(digest(agent.name, str(where.folder))))
+
+
+def _install(project: Project, agent: Agent, where: Site, *, status_line: bool) -> list[Change]:
+    """Under the lock, since each file is read, changed and written back."""
     from sesstree.repo import exclude
 
-    changes = agent.install(where) + (agent.add_status_line(where) if status_line else [])
-    made = [change.path for change in changes if change.created and change.path.is_relative_to(where.root)]
-    if made:
+    unfinished = _unfinished(project, agent, where)
+    with project.store.locked():
+        try:
+            if unfinished.exists():
+                # Begin again: only the run that creates a file knows that it is ours to hide from git.
+                agent.uninstall(where)
+            elif agent.readiness(where).state == "missing":
+                files.replace(unfinished, b"", private=True)
+            changes = agent.install(where) + (agent.add_status_line(where) if status_line else [])
+        except SessError:
+            unfinished.unlink(missing_ok=True)
+            raise
+        except OSError as error:
+            raise SessError(
+                f"cannot set up {agent.title}: {error}", "fix that, then run `sess init`"
+            ) from None
+        made = [each.path for each in changes if each.created and each.path.is_relative_to(where.root)]
         exclude.ignore_locally(where.root, [path.relative_to(where.root).as_posix() for path in made])
+        unfinished.unlink(missing_ok=True)
     return changes
 
 
@@ -104,6 +138,7 @@ def listed(project: Project, changes: Sequence[Change]) -> list[str]:
     """Such as "hooks and status line in .claude/settings.local.json"."""
     places: dict[str, dict[str, None]] = {}
     for change in changes:
-        path = change.path.parents[1] if change.what == "skills" else change.path
+        shelves = [folder for folder in change.path.parents if folder.name == change.what == "skills"]
+        path = shelves[0] if shelves else change.path
         places.setdefault(os.path.relpath(path, project.root), {})[change.what] = None
     return [f"{' and '.join(what)} in {place}" for place, what in places.items()]

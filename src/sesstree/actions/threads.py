@@ -1,5 +1,7 @@
 """Making threads and branches in the store."""
 
+from msgspec import structs
+
 from sesstree.actions import sessions
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
@@ -10,6 +12,7 @@ from sesstree.model.tree import Tree
 from sesstree.store.change import Change
 
 QUESTION_LIMIT = 2000
+DEPTH_LIMIT = 100
 _GOAL_LIMIT = 600
 
 
@@ -31,6 +34,16 @@ def usable_name(tree: Tree, wish: str) -> str:
             f"open it with `sess switch {name}`, or choose another name",
         )
     return name
+
+
+def require_room_below(tree: Tree, parent: Branch) -> None:
+    """A merge carries all that is below it, so the cost of a chain grows with the square of its length."""
+    lineage = tree.lineage(parent)
+    if len(lineage) > DEPTH_LIMIT:
+        raise SessError(
+            f"branches can be nested {DEPTH_LIMIT} deep, and '{parent.name}' is at that depth",
+            f"fork from higher up: `sess fork NAME --from {lineage[0].name}`",
+        )
 
 
 def vacate(project: Project, change: Change, name: str) -> None:
@@ -58,21 +71,20 @@ def thread_for(project: Project, session: Session | None, taken: str = "") -> Br
     goal = project.agent(session.agent).first_prompt(session) if session else ""
     goal = shorten(project.clean(goal[: _GOAL_LIMIT * 8]), _GOAL_LIMIT)
     title = " ".join(project.clean(session.title if session else "").split()[:4])
-    wish = "main" if tree.free_name("main", [taken]) == "main" else title or "thread"
-    return new_thread(tree.free_name(wish, [taken]), goal, *((session.agent, session.id) if session else ()))
+    name = tree.free_name("main", [taken])
+    if name != "main":
+        name = tree.free_name(title or "thread", [taken])
+    return new_thread(name, goal, session.agent, session.id) if session else new_thread(name, goal)
 
 
 def settle(project: Project, change: Change, planned: Branch, session: Session | None) -> Branch:
     """The stored branch for `planned`. Another process may have made one for the same session meanwhile."""
     tree = change.tree
-    if stored := tree.by_id.get(planned.id):
-        return stored
-    if project.snapshot.tree.by_id.get(planned.id):
+    if planned.id in tree.by_id or planned.id in project.snapshot.tree.by_id:
         return change.fresh(planned)
-    if rival := change.snapshot.branch_of(session.id) if session else tree.find(planned.name):
+    rival = change.snapshot.branch_of(session.id) if session else tree.find(planned.name)
+    if rival:
         return rival
-    from msgspec import structs
-
     thread = add(project, change, structs.replace(planned, name=tree.free_name(planned.name)))
     if session:
         change.bind(sessions.binding(session, thread))

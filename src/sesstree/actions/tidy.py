@@ -1,11 +1,14 @@
 """Renaming and removing branches."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from sesstree.actions import sessions, threads
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch, checked_name
+from sesstree.model.text import shorten
+from sesstree.model.tree import Tree
 from sesstree.store.snapshot import Snapshot
 
 
@@ -24,38 +27,57 @@ def rename(project: Project, branch: Branch, wish: str) -> Branch:
 def remove(project: Project, branches: Sequence[Branch], *, recursive: bool) -> list[Branch]:
     """The agents' own transcripts stay, and so does a worktree that holds work."""
     with project.change("rm") as change:
-        tree, snapshot = change.tree, change.snapshot
-        doomed = {branch.id: change.fresh(branch) for branch in branches}
-        for branch in list(doomed.values()):
-            below = {each.id: each for each in tree.descendants(branch) if each.id not in doomed}
-            if below and not recursive:
-                names = ", ".join(each.name for each in list(below.values())[:5])
-                raise SessError(
-                    f"'{branch.name}' has branches below it: {names}",
-                    f"remove them too with `sess rm {branch.name} --recursive`",
-                )
-            doomed |= below
-        change.summary = f"remove {', '.join(branch.name for branch in doomed.values())}"
+        before = change.before
+        doomed = _with_descendants(before.tree, [change.fresh(each) for each in branches], recursive)
+        change.summary = shorten(f"remove {', '.join(branch.name for branch in doomed.values())}", 200)
         for branch in doomed.values():
             change.remove(branch)
             change.set_checkout(branch, None)
-            for bound in snapshot.bindings(branch):
+            for bound in before.bindings(branch):
                 change.unbind(bound)
-        for file in tree.lesson_files:
+        for file in before.tree.lesson_files:
             if file.branch in doomed:
                 change.remove(file)
     for branch in doomed.values():
-        sessions.forget(project, snapshot.bindings(branch))
-        release_worktree(project, snapshot, branch)
+        with project.aftermath(f"delete its copy of the transcript of {branch.name}"):
+            sessions.forget(project, before.bindings(branch))
+        release_worktree(project, before, branch)
     return list(doomed.values())
 
 
-def release_worktree(project: Project, snapshot: Snapshot, branch: Branch) -> None:
-    if not (own := snapshot.checkout(branch)):
+def _with_descendants(tree: Tree, branches: Sequence[Branch], allowed: bool) -> dict[str, Branch]:
+    found = {branch.id: branch for branch in branches}
+    queue = list(found.values())
+    for branch in queue:
+        below = [child for child in tree.children(branch) if child.id not in found]
+        if below and not allowed:
+            raise SessError(
+                f"'{branch.name}' has branches below it: {', '.join(child.name for child in below[:5])}",
+                f"remove them too with `sess rm {branch.name} --recursive`",
+            )
+        found.update((child.id, child) for child in below)
+        queue += below
+    return found
+
+
+def release_worktree(project: Project, before: Snapshot, branch: Branch) -> None:
+    if not (own := before.checkout(branch)):
         return
     from sesstree.repo import worktrees
 
-    is_in_use = any(bound.cwd.startswith(own.path) for bound in project.snapshot.all_bindings.values())
-    if is_in_use or not worktrees.remove(project.root, worktrees.Worktree(own.path, own.base)):
-        why = "another branch works in it" if is_in_use else "it holds changes"
-        project.remarks.append(f"Kept the worktree {own.path}: {why}.")
+    if any(Path(bound.cwd).is_relative_to(own.path) for bound in project.snapshot.all_bindings.values()):
+        project.remarks.append(f"Kept the worktree {own.path}: another branch works in it.")
+        return
+    with project.aftermath(f"remove the worktree {own.path}"):
+        if not worktrees.remove(project.root, worktrees.Worktree(own.path, own.base)):
+            project.remarks.append(f"Kept the worktree {own.path}: it holds changes.")
+
+
+def restore_worktree(project: Project, branch: Branch) -> None:
+    """For a branch that is back. Its worktree was removed only if it held nothing but its base."""
+    if not (own := project.snapshot.checkout(branch)) or Path(own.path).exists():
+        return
+    from sesstree.repo import worktrees
+
+    with project.aftermath(f"bring back the worktree {own.path}"):
+        worktrees.restore(project.root, worktrees.Worktree(own.path, own.base))

@@ -1,17 +1,19 @@
 """Taking operations back. An undo is itself an operation, so it can be taken back too."""
 
+import os
+
 import msgspec
 from msgspec import Struct
 
-from sesstree.actions import deliver, sessions, tidy
+from sesstree.actions import retract, sessions, tidy
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
-from sesstree.model import blocks
 from sesstree.model.delivery import describe
-from sesstree.model.tree import Tree
+from sesstree.model.tree import Finding, Tree
 from sesstree.store import layout
 from sesstree.store.change import Change
 from sesstree.store.journal import Journal, Operation
+from sesstree.store.snapshot import Snapshot
 
 # Creating the store, and what the hook records, are not the user's to undo.
 _BOOKKEEPING = ("init", "continue")
@@ -34,59 +36,70 @@ class Undone(Struct, frozen=True):
 
 def history(project: Project) -> list[Entry]:
     """Newest first."""
-    journal = project.store.journal
     _ = project.snapshot  # refuses a journal that came with a clone
     entries, cancelled = [], set()
-    for operation in map(journal.load, reversed(journal.numbers())):
+    for operation in project.store.journal.newest_first():
+        is_undone = operation.number in cancelled
         if operation.kind not in _BOOKKEEPING:
             entries.append(
-                Entry(
-                    operation.number,
-                    operation.kind,
-                    operation.summary,
-                    operation.at,
-                    operation.number in cancelled,
-                )
+                Entry(operation.number, operation.kind, operation.summary, operation.at, is_undone)
             )
-        if operation.undoes and operation.number not in cancelled:
+        if operation.undoes and not is_undone:
             cancelled.add(operation.undoes)
     return entries
 
 
 def undo(project: Project, *, redo: bool = False) -> Undone:
     verb = "redo" if redo else "undo"
-    if not project.snapshot.contents:
-        raise _nothing(verb)
     with project.change(verb) as change:
         operation = _next(project.store.journal, redo)
         summary = operation.summary.removeprefix("undo ")
         change.summary, change.undoes = f"{verb} {summary}", operation.number
-        for edit in operation.edits:
-            if edit.path in (layout.CONFIG, layout.UNDONE):
-                continue
-            if not edit.path.startswith(layout.LOCAL) and change.before.contents.get(edit.path) != edit.new:
-                raise SessError(
-                    f"cannot {verb} '{summary}': {layout.STORE}/{edit.path} has been changed since",
-                    "edit that file by hand, or take a claim back with `sess retract`",
-                )
-            change.put(edit.path, edit.old)
-        withdrew = _record_withdrawals(change)
-    before, after = change.before, change.snapshot
+        _reverse(change, operation, f"cannot {verb} '{summary}'")
+        withdrew = not redo and _record_withdrawals(change)
+    _follow_worktrees(project, change.before, change.snapshot)
+    with project.aftermath("update its copies of transcripts"):
+        _follow_sessions(project, change.before, change.snapshot)
+    return Undone(operation.undoes or operation.number, summary, withdrew, retract.correct(project))
+
+
+def _reverse(change: Change, operation: Operation, refusal: str) -> None:
+    for edit in operation.edits:
+        if edit.path == layout.CONFIG:  # the store itself stays
+            continue
+        is_changed = change.before.contents.get(edit.path) != edit.new
+        if is_changed and not edit.path.startswith(layout.LOCAL):
+            raise SessError(
+                f"{refusal}: {layout.STORE}/{edit.path} has been changed since",
+                "edit that file by hand, or take a claim back with `sess retract`",
+            )
+        change.put(edit.path, edit.old)
+
+
+def _follow_worktrees(project: Project, before: Snapshot, after: Snapshot) -> None:
     for branch in before.tree:
         if branch.id not in after.tree.by_id:
             tidy.release_worktree(project, before, branch)
         elif before.checkout(branch) != after.checkout(branch):
             project.remarks.append("The code that was brought over is still in the checkout.")
-    sessions.forget(
-        project, [bound for key, bound in before.all_bindings.items() if key not in after.all_bindings]
-    )
-    return Undone(operation.undoes or operation.number, summary, withdrew, deliver.correct(project))
+    for branch in after.tree:
+        if branch.id not in before.tree.by_id:
+            tidy.restore_worktree(project, branch)
+
+
+def _follow_sessions(project: Project, before: Snapshot, after: Snapshot) -> None:
+    """A private copy goes and comes with its binding, unless it is the last of that transcript."""
+    unbound = [bound for key, bound in before.all_bindings.items() if key not in after.all_bindings]
+    sessions.forget(project, [bound for bound in unbound if os.path.isfile(bound.path)])
+    for key, bound in after.all_bindings.items():
+        if key not in before.all_bindings:
+            sessions.locate(project, bound)
 
 
 def _next(journal: Journal, redo: bool) -> Operation:
     """The newest operation that stands; for a redo, the newest undo with no new work after it."""
     cancelled = set()
-    for operation in map(journal.load, reversed(journal.numbers())):
+    for operation in journal.newest_first():
         if operation.number in cancelled or operation.kind in _BOOKKEEPING:
             continue
         if operation.undoes and not (redo and operation.kind == "undo"):
@@ -105,7 +118,7 @@ def _nothing(verb: str) -> SessError:
 def _record_withdrawals(change: Change) -> bool:
     """A missing file is no retraction, so what an undo takes away is written down."""
     before, after = _claims(change.before.tree), _claims(change.tree)
-    gone = {key: text for (key, _), text in (pair for pair in before.items() if pair[0] not in after)}
+    gone = {key: text for (key, place), text in before.items() if (key, place) not in after}
     if gone:
         change.put(layout.UNDONE, msgspec.json.encode({**change.before.undone, **gone}))
     return bool(gone)
@@ -119,12 +132,14 @@ def _claims(tree: Tree) -> dict[tuple[str, str], str]:
     }
     for target in tree:
         for finding in tree.with_nested(tree.merges_into(target)):
-            name = finding.branch.name
-            what = (
-                describe(f"conclusion of '{name}'", finding.conclusion.headline)
-                if finding.conclusion
-                else f"The report from '{name}'."
-            )
-            texts = [what, *(describe("lesson", held.claim.text) for held in finding.lessons)]
-            found |= {(key, target.id): text for key, text in zip(blocks.keys([finding]), texts, strict=True)}
+            found[finding.key, target.id] = _describe_report(finding)
+            for held in finding.lessons:
+                found[held.claim.key, target.id] = describe("lesson", held.claim.text)
     return found
+
+
+def _describe_report(finding: Finding) -> str:
+    name = finding.branch.name
+    if finding.conclusion:
+        return describe(f"conclusion of '{name}'", finding.conclusion.headline)
+    return f"The report from '{name}'."

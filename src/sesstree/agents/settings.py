@@ -44,17 +44,20 @@ def came_with_the_project(root: Path, link: Path) -> bool:
     place = link.parent.resolve() / link.name
     if not place.is_relative_to(root.resolve()):
         return False
-    listing = subprocess.run(
-        ["git", "--literal-pathspecs", "ls-files", "--", place.name], cwd=place.parent, capture_output=True
-    )
-    return bool(listing.stdout)
+    with suppress(FileNotFoundError):  # git is optional
+        command = ["git", "--literal-pathspecs", "ls-files", "--", place.name]
+        return bool(subprocess.run(command, cwd=place.parent, capture_output=True).stdout)
+    return False
 
 
 def load(path: Path) -> Settings:
-    data = (files.read(path) or b"").strip()
+    return _parse(path, files.read(path) or b"")
+
+
+def _parse(path: Path, data: bytes) -> Settings:
     try:
-        settings = json.loads(data or b"{}")
-    except ValueError as error:
+        settings = json.loads(data.decode("utf-8-sig").strip() or "{}")
+    except (ValueError, RecursionError) as error:
         raise SessError(f"cannot read {path}: {error}", "repair that file, then run `sess init`") from None
     if not isinstance(settings, dict):
         raise SessError(f"cannot read {path}: it is not a JSON object", "repair it, then run `sess init`")
@@ -62,9 +65,12 @@ def load(path: Path) -> Settings:
 
 
 def edit(site: Site, path: Path, what: str, change: Callable[[Settings], None]) -> list[Change]:
-    """Apply `change` to a JSON file, keeping its indentation. A file left empty is removed."""
+    """Apply `change` to a JSON file, keeping the text of all else. A file of ours that is left empty goes."""
+    from sesstree.agents import jsontext
+
     target = destination(site, path)
-    before = load(target)
+    old = files.read(target)
+    before = _parse(target, old or b"")
     after = copy.deepcopy(before)
     try:
         change(after)
@@ -75,16 +81,17 @@ def edit(site: Site, path: Path, what: str, change: Callable[[Settings], None]) 
         ) from None
     if after == before:
         return []
-    old = files.read(target)
-    if not after and not path.is_symlink():
+    if not after and not path.is_symlink() and not came_with_the_project(site.root, path):
         remove(site, path)
         return [Change(path, what)]
-    indent = re.search(rb"\n([ \t]+)", old or b"")
-    text = json.dumps(after, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
-    if b"\r\n" in (old or b""):
-        text = text.replace("\n", "\r\n")
-    files.replace(target, text.encode("utf-8", "backslashreplace"))
+    text = jsontext.updated((old or b"").decode(), after)
+    _write(target, text.encode("utf-8", "backslashreplace"))
     return [Change(path, what, created=old is None)]
+
+
+def _write(target: Path, data: bytes) -> None:
+    files.remove_leftovers(target.parent)
+    files.replace(target, data)
 
 
 def set_hooks(settings: Settings, command: str, events: Mapping[str, Settings]) -> None:
@@ -134,7 +141,7 @@ def put_owned(site: Site, path: Path, text: str, what: str) -> list[Change]:
     old = files.read(target)
     if old == text.encode() or (old is not None and OWNED.encode() not in old):
         return []
-    files.replace(target, text.encode())
+    _write(target, text.encode())
     return [Change(path, what, created=old is None)]
 
 

@@ -47,15 +47,24 @@ class Plan(Struct, frozen=True):
 
 def create(root: Path, source: Path, name: str) -> Worktree:
     origin = Checkout(source)
-    if not (head := origin.resolve("HEAD")):
+    if not origin.resolve("HEAD"):
         raise SessError(
             "a worktree needs a commit to start from", "run `git commit`, or leave out --worktree"
         )
     if any(not in_store(entry.partition("\t")[2]) for entry in split_paths(origin.run("ls-files", "-zu"))):
         raise SessError(f"{source} has unresolved conflicts", "resolve those that `git status` lists first")
     path = _free_place(origin, root.resolve(), name)
-    base = _snapshot(origin, path)
-    origin.run("worktree", "add", "--detach", "--no-checkout", str(path), head)
+    worktree = Worktree(str(path), _snapshot(origin, path))
+    restore(source, worktree)
+    return worktree
+
+
+def restore(root: Path, worktree: Worktree) -> None:
+    """Check the base out at the worktree's place: its HEAD, its index and its files."""
+    origin, path, base = Checkout(root), Path(worktree.path), worktree.base
+    if not _is_id(base) or not origin.resolve(base):
+        raise SessError(f"git no longer has what {path} started from", "fork again with --worktree")
+    origin.run("worktree", "add", "--detach", "--no-checkout", str(path), f"{base}^1")
     try:
         made = Checkout(path)
         made.run("read-tree", "--reset", "-u", base)
@@ -65,7 +74,6 @@ def create(root: Path, source: Path, name: str) -> Worktree:
         with suppress(SessError):
             _delete(origin, path)
         raise
-    return Worktree(str(path), base)
 
 
 def changes(worktree: Worktree) -> list[str]:

@@ -31,7 +31,7 @@ class Change:
 
     @property
     def snapshot(self) -> Snapshot:
-        """With what has been changed so far."""
+        """With what has been changed so far. It is rebuilt after each change, so a loop asks once, before."""
         self._snapshot = self._snapshot or Snapshot(dict(self._contents), self._parser)
         return self._snapshot
 
@@ -59,11 +59,10 @@ class Change:
 
     def check(self) -> None:
         """An operation never adds damage: no unreadable file, orphan, cycle or twin."""
-        if len(self.tree.problems) > len(self.before.tree.problems):
-            problem = next(
-                problem for problem in self.tree.problems if problem not in self.before.tree.problems
-            )
-            raise SessError(f"this would damage {problem}", "nothing was changed; see `sess check`")
+        before, after = self.before.tree.problems, self.tree.problems
+        if len(after) > len(before):  # counted, since a rename or an edit moves old damage
+            added = min(set(after) - set(before), key=str)
+            raise SessError(f"this would damage {added}", "nothing was changed; see `sess check`")
 
     def add(self, record: Branch | LessonFile, body: str = "") -> None:
         name = _path(record)
@@ -89,7 +88,7 @@ class Change:
         from sesstree.model.body import Body
 
         branch = self.fresh(branch)
-        self.edit(branch, rewrite(Body(branch.body, branch.id, typed=bool(branch.type))), **fields)
+        self.edit(branch, rewrite(Body(branch.body, branch.id, bool(branch.type), branch.moved)), **fields)
         return self.fresh(branch)
 
     def text(self, record: Branch | LessonFile) -> str:
@@ -99,12 +98,12 @@ class Change:
         return Document(self._contents[_path(record)]).body
 
     def rename(self, branch: Branch, name: str) -> None:
-        self.edit(branch)
+        if f"{name}.md" in self._contents:
+            raise SessError(f"{layout.STORE}/{name}.md already exists", "choose another name")
         for child in self.tree.children(branch):
             if child.parent != branch.id:  # linked by name, by hand
                 self.edit(child, parent=branch.id)
-        if f"{name}.md" in self._contents:
-            raise SessError(f"{layout.STORE}/{name}.md already exists", "choose another name")
+        self.edit(branch)  # writes down an id that so far came from its name
         self.put(f"{name}.md", self._contents[_path(branch)])
         self.remove(branch)
 

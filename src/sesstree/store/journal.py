@@ -6,7 +6,7 @@ record to its number commits it. Until then readers use the old contents, and th
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import msgspec
@@ -18,6 +18,7 @@ from sesstree.store import layout
 
 KEPT_OPERATIONS = 500
 _PENDING = "pending"
+_ROLLED_BACK = "rolled-back"
 
 Contents = dict[str, bytes]  # by path within the store
 
@@ -37,11 +38,21 @@ class Operation(Struct, frozen=True):
     undoes: int | None = None
 
 
+class _Position(Struct, frozen=True):
+    """Differs after any step by which an operation begins or ends."""
+
+    pending: bytes | None
+    newest: int
+    rolled_back: tuple[int, int] | None
+
+
 class Journal:
     def __init__(self, store: str) -> None:
         self._store = store
         self._folder = os.path.join(store, layout.JOURNAL)
         self._pending = os.path.join(self._folder, _PENDING)
+        self._rolled_back = os.path.join(self._folder, _ROLLED_BACK)
+        self.commits = 0  # by this process
 
     def numbers(self) -> list[int]:
         try:
@@ -49,26 +60,25 @@ class Journal:
         except FileNotFoundError:
             return []
 
-    def load(self, number: int) -> Operation:
-        path = os.path.join(self._folder, str(number))
-        return self._decode(path, files.read(path) or b"")
+    def newest_first(self) -> Iterator[Operation]:
+        for number in reversed(self.numbers()):
+            path = os.path.join(self._folder, str(number))
+            if (record := files.read(path)) is not None:  # a writer may have just dropped the oldest
+                yield self._decode(path, record)
 
     def read(self, read_all: Callable[[], Contents], seconds: float) -> Contents:
         """The store between two operations, without taking the lock."""
         deadline = time.monotonic() + seconds
         while True:
-            before = self._position()
+            position = self._position()
             contents = read_all()
-            if self._position() == before:
+            if self._position() == position:
                 break
             if time.monotonic() > deadline:
                 raise SessError("the store keeps changing while it is being read", "run the command again")
             time.sleep(0.005)
-        for edit in self._decode(self._pending, before[0]).edits if before[0] else ():
-            if contents.get(edit.path) == edit.new:
-                contents.pop(edit.path, None)
-                if edit.old is not None:
-                    contents[edit.path] = edit.old
+        if position.pending is not None:
+            _take_back(self._decode(self._pending, position.pending), contents)
         return contents
 
     def commit(self, operation: Operation) -> None:
@@ -77,7 +87,7 @@ class Journal:
         try:
             files.replace(self._pending, msgspec.json.encode(operation), private=True)
             for edit in operation.edits:
-                if files.read(os.path.join(self._store, edit.path)) != edit.old:
+                if self._get(edit.path) != edit.old:
                     raise SessError(f"{layout.STORE}/{edit.path} changed just now", "run the command again")
                 self._put(edit.path, edit.new)
             os.replace(self._pending, record)
@@ -85,28 +95,39 @@ class Journal:
             with suppress(OSError):  # what cannot be restored now is restored by the next writer
                 self.recover()
             raise
+        finally:
+            self.commits += os.path.exists(record)
         with suppress(OSError):  # it has happened, so it must not be reported as failed
             files.sync_folder(self._folder)
             os.unlink(os.path.join(self._folder, str(operation.number - KEPT_OPERATIONS)))
 
     def recover(self) -> None:
         """Roll back an operation that was cut short. A file that has been edited since is left alone."""
+        files.remove_leftovers(self._folder)
         record = files.read(self._pending)
         if record is None:
             return
         edits = self._decode(self._pending, record).edits
         for edit in edits:
-            if files.read(os.path.join(self._store, edit.path)) == edit.new:
+            if self._get(edit.path) == edit.new:
                 self._put(edit.path, edit.old)
-        for folder in {os.path.dirname(os.path.join(self._store, edit.path)) for edit in edits}:
-            files.remove_leftovers(folder)
-        os.unlink(self._pending)
+        for folder in {os.path.dirname(edit.path) for edit in edits}:
+            files.remove_leftovers(os.path.join(self._store, folder))
+        # Kept under another name, so that a reader notices an operation that came and went during its read.
+        os.replace(self._pending, self._rolled_back)
         files.sync_folder(self._folder)
 
-    def _position(self) -> tuple[bytes | None, int]:
-        # In this order, a commit between the two reads still shows as a change.
+    def _position(self) -> _Position:
+        # The pending record first: if it is renamed between these reads, that still shows as a change.
         pending = files.read(self._pending)
-        return pending, max(self.numbers(), default=0)
+        rolled_back = None
+        with suppress(FileNotFoundError):
+            stat = os.stat(self._rolled_back)
+            rolled_back = stat.st_ino, stat.st_mtime_ns
+        return _Position(pending, max(self.numbers(), default=0), rolled_back)
+
+    def _get(self, name: str) -> bytes | None:
+        return files.read(os.path.join(self._store, name))
 
     def _put(self, name: str, data: bytes | None) -> None:
         path = os.path.join(self._store, name)
@@ -126,6 +147,15 @@ class Journal:
                 f"the journal record {path} is damaged", "delete that file, then run `sess check`"
             )
         return operation
+
+
+def _take_back(operation: Operation, contents: Contents) -> None:
+    """What `recover` will do on disk."""
+    for edit in operation.edits:
+        if contents.get(edit.path) == edit.new:
+            contents.pop(edit.path, None)
+            if edit.old is not None:
+                contents[edit.path] = edit.old
 
 
 def _stays_inside(path: str) -> bool:

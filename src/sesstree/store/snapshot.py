@@ -29,6 +29,7 @@ _UNREADABLE = {
     b"\0denied": "it cannot be opened",
 }
 _LINK, _LARGE, _DENIED = _UNREADABLE
+_SUFFIXES = {"": ".md", layout.LESSONS: ".md", layout.BINDINGS: ".json", layout.WORKTREES: ".json"}
 
 
 class Binding(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -67,22 +68,24 @@ class Cache(Struct):
 
 def read_contents(store: str) -> Contents:
     contents = {}
-    wanted = (("", ".md"), (layout.LESSONS, ".md"), (layout.BINDINGS, ".json"), (layout.WORKTREES, ".json"))
-    for folder, suffix in wanted:
+    for folder, suffix in _SUFFIXES.items():
         with (
             suppress(FileNotFoundError, NotADirectoryError),
             os.scandir(os.path.join(store, folder)) as entries,
         ):
             for entry in entries:
-                name = entry.name.lower()
-                is_wanted = name.endswith(suffix) and not name.startswith((".", "readme."))
-                if (is_wanted or (not folder and entry.name == layout.CONFIG)) and (
-                    data := _read(entry)
-                ) is not None:
-                    contents[f"{folder}/{entry.name}" if folder else entry.name] = data
+                name = f"{folder}/{entry.name}" if folder else entry.name
+                if name != layout.CONFIG and not _is_record(entry.name.lower(), suffix):
+                    continue
+                if (data := _read(entry)) is not None:
+                    contents[name] = data
     if undone := files.read(os.path.join(store, layout.UNDONE)):
         contents[layout.UNDONE] = undone
     return contents
+
+
+def _is_record(name: str, suffix: str) -> bool:
+    return name.endswith(suffix) and not name.startswith((".", "readme."))
 
 
 def _read(entry: os.DirEntry[str]) -> bytes | None:
@@ -135,6 +138,8 @@ def _parse(name: str, data: bytes, known: Parsed | None) -> Parsed:
     try:
         if data in _UNREADABLE:
             raise Damage(1, _UNREADABLE[data])
+        if len(data) > FILE_LIMIT:  # about to be written, and could not be read again
+            raise Damage(1, _UNREADABLE[_LARGE])
         if not file.isprintable():
             raise Damage(1, "its name holds a control character")
         if file == layout.CONFIG:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sesstree import files
-from sesstree.errors import SessError
+from sesstree.errors import SessError, refusal_of
 from sesstree.model.branch import now
 from sesstree.model.settings import FORMAT
 from sesstree.store import layout
@@ -17,6 +17,7 @@ from sesstree.store.journal import Journal, Operation
 from sesstree.store.snapshot import Parser, Snapshot, read_contents
 
 PATIENCE_SECONDS = 60.0
+_LOCK = "lock"
 
 _NEW_CONFIG = f"""\
 format: {FORMAT}
@@ -35,6 +36,7 @@ class Store:
         self.folder = str(root / layout.STORE)
         self.journal = Journal(self.folder)
         self._patience = patience
+        self._is_locked = False
 
     def path(self, *parts: str) -> Path:
         return Path(self.folder, *parts)
@@ -60,23 +62,40 @@ class Store:
     @contextmanager
     def change(self, kind: str) -> Iterator[Change]:
         """One journalled operation under the lock. Never wait for an editor or a model inside it."""
-        parser = self._parser
+        with self.locked():
+            self.journal.recover()
+            change = Change(Snapshot(read_contents(self.folder), self._parser), self._parser)
+            yield change
+            if layout.CONFIG not in change.before.contents:
+                change.put(layout.CONFIG, _NEW_CONFIG)
+            if edits := change.edits():
+                change.check()
+                number = max(self.journal.numbers(), default=0) + 1
+                self.journal.commit(Operation(number, kind, change.summary, now(), edits, change.undoes))
+                self._parser.save(change.snapshot.contents)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other writers out. It can be nested."""
+        if self._is_locked:
+            yield
+            return
+        _ = self._parser  # refuses a hostile clone before anything is written
+        is_new = not self.exists
         try:
             with self._lock():
-                self.journal.recover()
-                change = Change(Snapshot(read_contents(self.folder), parser), parser)
-                yield change
-                if layout.CONFIG not in change.before.contents:
-                    change.put(layout.CONFIG, _NEW_CONFIG)
-                if edits := change.edits():
-                    change.check()
-                    number = max(self.journal.numbers(), default=0) + 1
-                    self.journal.commit(Operation(number, kind, change.summary, now(), edits, change.undoes))
-                    parser.save(change.snapshot.contents)
+                self._is_locked = True
+                try:
+                    self.prepare_local()  # again: the last holder may have removed an unused store
+                    yield
+                finally:
+                    self._is_locked = False
+                    if is_new:
+                        self._remove_if_unused()
         except OSError as error:
             raise SessError(
                 f"cannot write to {layout.STORE}/: {error.strerror or error}. Nothing was changed",
-                "free some space or fix the folder's permissions, then run the command again",
+                refusal_of(error).hint,
             ) from error
 
     def prepare_local(self) -> None:
@@ -88,14 +107,14 @@ class Store:
         if not ignore.is_file():
             os.makedirs(self.folder, exist_ok=True)
             ignore.parent.mkdir(mode, exist_ok=True)
-            files.replace(ignore, b"*\n", sync=False)
+            files.replace(ignore, b"*\n")
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         self.prepare_local()
-        lock = FileLock(self.path(layout.LOCAL, "lock"), timeout=self._patience, mode=0o600)
+        lock = FileLock(self.path(layout.LOCAL, _LOCK), timeout=self._patience, mode=0o600)
         try:
             lock.acquire(poll_interval=0.01)
         except Timeout:
@@ -107,6 +126,16 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def _remove_if_unused(self) -> None:
+        """A refused first command leaves no folder that it made only to hold the lock."""
+        local, ours = self.path(layout.LOCAL), {_LOCK, ".gitignore"}
+        if files.names(self.folder) == [layout.LOCAL] and set(files.names(local)) == ours:
+            with suppress(OSError):
+                for name in sorted(ours):  # the lock last, since the next writer can then begin
+                    (local / name).unlink()
+                local.rmdir()
+                os.rmdir(self.folder)
 
     @cached_property
     def _parser(self) -> Parser:

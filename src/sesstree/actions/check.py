@@ -114,6 +114,7 @@ def _rewrite(project: Project, moves: dict[str, dict[str, str]]) -> None:
                     source,
                     pointer.rewrite(change.text(source), moved),
                     anchors=anchors,
+                    moved=pointer.first_places(source.moved, moved),
                     **(rewritten if any(m.text for m in merges) else {}),
                 )
 

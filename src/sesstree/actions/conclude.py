@@ -1,6 +1,7 @@
 """Distilling a branch into its conclusion."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import Struct, structs
 
@@ -8,9 +9,10 @@ from sesstree.actions import adopt, choose, pointers, sessions, writers
 from sesstree.actions.project import Project
 from sesstree.actions.writers import Job, Writer
 from sesstree.errors import SessError
-from sesstree.model import body, extracts, facts, prompts
+from sesstree.model import claims, extracts, facts, prompts
 from sesstree.model.branch import Branch, now, slug
-from sesstree.model.template import Draft
+from sesstree.model.markdown import title_key
+from sesstree.model.template import Draft, fit
 from sesstree.store import templates
 from sesstree.store.change import Change
 
@@ -62,7 +64,8 @@ def job(project: Project, branch: Branch, type_name: str | None, agent: str | No
     known = branch.type if branch.type in templates.paths(project.store) else ""
     template = templates.load(project.store, type_name or known or project.settings.type)
     work = sessions.work(project, branch)
-    request = prompts.for_conclusion(template, branch, next(iter(extracts.requests(work.own)), ""))
+    first_prompt = facts.quote(next(iter(extracts.requests(work.own)), ""), 120, project.clean)
+    request = prompts.for_conclusion(template, branch, first_prompt)
     command = f"sess conclude {branch.name}" + (f" --type {template.name}" if type_name else "")
     return Job(project, branch, template, work, project.clean(request), command, agent)
 
@@ -77,20 +80,21 @@ def conclude(
                 f"'{branch.name}' has no turns of its own to extract from",
                 f"write it yourself: `{task.command} --edit`",
             )
-        text, doubts = extracts.conclusion(work.own), []
+        draft, doubts = fit(task.template, extracts.conclusion(work.own, project.clean)), []
     else:
         draft, writer = writers.write(task, writer, text, announce)
-        text, doubts = draft.text, unsupported_commands(task, draft)
+        doubts = unsupported_commands(task, draft)
         if writer == "agent" and not extracts.requests(work.own):
             project.remarks.append(
                 f"Nothing has been said on {branch.name} since the fork, so check what the model wrote."
             )
-    cleaned = project.clean(text)
+    cleaned = project.clean(draft.text)
     anchors, missing = pointers.anchor(sessions.checkout(project, branch), cleaned)
     doubts = [f"{facts.code(place)} does not exist" for place in missing] + doubts
-    whole = cleaned + project.clean(
-        facts.section(facts.of(work.own), doubts, every_failure=writer == "offline")
-    )
+    computed = facts.section(facts.of(work.own), doubts, project.clean, every_failure=writer == "offline")
+    replaced = _sections_written(project, branch) | {section.key for section in draft.sections}
+    aside = writers.aside(task, draft, writer)
+    usual = {part.key for part in task.template.sections}
 
     try:
         with project.change("conclude") as change:
@@ -98,15 +102,25 @@ def conclude(
             if (current.conclusion, current.status) != (branch.conclusion, branch.status):
                 raise SessError(f"{current.file} was changed while this was being written")
             change.summary = f"conclude {current.name}"
-            current = _store(
-                change, current, whole, anchors, type=task.template.name, writer=writer, explored=work.tokens
+            current = _set_aside_earlier(project, change, current, anchors)
+            current = change.edit_body(
+                current,
+                lambda body: body.with_conclusion(cleaned + computed, replaced, aside),
+                status="concluded",
+                type=task.template.name,
+                concluded=now(),
+                writer=writer,
+                explored=work.tokens,
+                retracted=None,
+                extra_sections=[section.title for section in draft.sections if section.key not in usual],
             )
             if not current.conclusion:
                 raise SessError("the text has no summary that can be read back")
     except SessError as error:
-        raise writers.rejection(task, text, error.message) from None
-    if writer in ("edit", "file"):
-        task.draft_path.unlink(missing_ok=True)
+        raise writers.rejection(task, text or draft.text, error.message) from None
+    if branch.conclusion and branch.type:
+        project.remarks.append("It replaces the earlier conclusion, which `sess undo` brings back.")
+    writers.finish(task, writer)
     is_foreign = bool(project.inside) and choose.inside(project) != current
     return Concluded(current, [project.clean(doubt) for doubt in doubts], is_foreign)
 
@@ -114,9 +128,8 @@ def conclude(
 def unsupported_commands(task: Job, draft: Draft) -> list[str]:
     if not task.work.session:
         return []
-    evidence = "\n".join(
-        draft.sections.get(part.title, "") for part in task.template.sections if part.evidence
-    )
+    keys = {part.key for part in task.template.sections if part.evidence}
+    evidence = "\n".join(section.text for section in draft.sections if section.key in keys)
     quoted = facts.never_run(evidence, [*task.work.inherited, *task.work.own])
     return [
         f"{facts.code(command)} is quoted as evidence, but this conversation never ran it"
@@ -124,28 +137,25 @@ def unsupported_commands(task: Job, draft: Draft) -> list[str]:
     ]
 
 
-def _store(change: Change, branch: Branch, text: str, anchors: dict[str, str], **fields: object) -> Branch:
-    """What has been merged is set aside, to stand until the next merge. What has been withdrawn stays so."""
+def _sections_written(project: Project, branch: Branch) -> set[str]:
+    """The keys of the sections that belong to the branch's conclusion. Any others were added by hand."""
+    keys = {"summary", "lesson", *map(title_key, branch.extra_sections)}
+    with suppress(SessError):  # its type may be gone
+        keys |= {part.key for part in templates.load(project.store, branch.type).sections}
+    return keys
+
+
+def _set_aside_earlier(project: Project, change: Change, branch: Branch, anchors: dict[str, str]) -> Branch:
+    """What has been merged stands until the next merge. What has been withdrawn stays so."""
     old = branch.conclusion
-    merges = [
-        structs.replace(merge, text=old.text, retracted=branch.retracted) if old and not merge.text else merge
-        for merge in branch.merged
-    ]
-    if struck := [
-        body.struck_through(each.text, each.withdrawn)
-        for each in (old.lessons if old else ())
-        if each.withdrawn is not None
-    ]:
-        branch = change.edit_body(branch, lambda found: found.with_notes("lesson", struck))
+    merges = list(branch.merged)
+    if old:
+        standing = {"text": project.clean(old.text), "retracted": branch.retracted}
+        merges = [merge if merge.text else structs.replace(merge, **standing) for merge in merges]
+        withdrawn = [lesson for lesson in old.lessons if lesson.withdrawn is not None]
+        if struck := [claims.struck_through(each.text, each.withdrawn or "") for each in withdrawn]:
+            branch = change.edit_body(branch, lambda body: body.with_notes("lesson", struck))
     in_use = [place for note in branch.notes for place in note.pointers]
     kept = {**(branch.anchors if merges else {}), **pointers.combined(branch.anchors, in_use, anchors)}
-    return change.edit_body(
-        branch,
-        lambda found: found.with_conclusion(text),
-        status="concluded",
-        concluded=now(),
-        retracted=None,
-        merged=merges,
-        **fields,
-        anchors=kept,
-    )
+    change.edit(branch, merged=merges, anchors=kept)
+    return change.fresh(branch)

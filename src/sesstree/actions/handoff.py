@@ -9,10 +9,12 @@ from sesstree.actions.project import Project
 from sesstree.actions.writers import Job, Writer
 from sesstree.agents import process
 from sesstree.errors import SessError
-from sesstree.model import body, extracts, facts, markdown, prompts
+from sesstree.model import extracts, facts, markdown, prompts
 from sesstree.model.branch import Branch, Claim, ClaimKind
 from sesstree.model.brief import render
+from sesstree.model.claims import KINDS, claim_items
 from sesstree.model.template import Draft
+from sesstree.model.text import count
 from sesstree.store import templates
 
 
@@ -63,12 +65,16 @@ def handoff(
     """Goals, constraints, decisions and lessons are only ever added. State and next step are replaced."""
     project, branch = task.project, task.branch
     new: dict[ClaimKind, list[str]]
+    doubts, aside = [], []
     if writer == "offline":
-        new, doubts = {"state": extracts.state(task.work.own)}, []
+        new = {"state": extracts.state(task.work.own, project.clean)}
     else:
         draft, writer = writers.write(task, writer, text, announce)
-        new, doubts, text = _notes_of(draft), conclude.unsupported_commands(task, draft), draft.text
-        new["state"] += [f"{extracts.EXTRACTED}: {line}" for line in facts.lines(facts.of(task.work.own))[:1]]
+        new, doubts, text = _notes_of(draft), conclude.unsupported_commands(task, draft), text or draft.text
+        computed = facts.lines(facts.of(task.work.own), project.clean)[:1]
+        new["state"] += [f"{extracts.EXTRACTED}: {line}" for line in computed]
+        draft.comments += [comment for section in draft.sections for comment in section.comments]
+        aside = writers.aside(task, draft, writer)
     known = {note.key for note in branch.notes}
 
     def is_outdated(note: Claim) -> bool:
@@ -83,7 +89,9 @@ def handoff(
     try:
         with project.change("handoff") as change:
             change.summary = f"hand off {branch.name}"
-            change.edit_body(branch, lambda found: found.without_notes(is_outdated))
+            outdated = [note for note in change.fresh(branch).notes if is_outdated(note)]
+            change.edit_body(branch, lambda body: body.without_notes(is_outdated))
+            change.edit_body(branch, lambda body: body.with_comments(aside))
             for kind, texts in new.items():
                 claims, missing = notes.write(
                     project, change, branch, kind, [project.clean(each) for each in texts]
@@ -95,8 +103,10 @@ def handoff(
             branch = change.fresh(branch)
     except SessError as error:
         raise writers.rejection(task, text, error.message) from None
-    if writer in ("edit", "file"):
-        task.draft_path.unlink(missing_ok=True)
+    if gone := {note.key for note in outdated} - {note.key for note in branch.notes}:
+        earlier = count(len(gone), "earlier note")
+        project.remarks.append(f"It replaces {earlier} under State and Next, which `sess undo` brings back.")
+    writers.finish(task, writer)
     if bound:
         setup.ensure(project, project.agent(bound.agent), sessions.folder(project, bound.cwd))
     return Handoff(branch, {kind: number for kind, number in added.items() if number}, doubts, bool(bound))
@@ -105,8 +115,12 @@ def handoff(
 def _notes_of(draft: Draft) -> dict[ClaimKind, list[str]]:
     """The summary, and any section that a project's own template adds, become state."""
     found: dict[ClaimKind, list[str]] = {"state": []}
-    for section in markdown.sections(draft.text, set(map(markdown.title_key, draft.sections))):
-        found.setdefault(body.KINDS.get(section.key, "state"), []).extend(
-            item.text for item in body.claim_items(section)
-        )
+    for written in draft.sections:
+        is_extra = written.key not in (*KINDS, "summary")
+        lead = f"{written.title}: " if is_extra else ""
+        for section in markdown.sections(str(written), {written.key}):
+            texts = [lead + item.text for item in claim_items(section)]
+            found.setdefault(KINDS.get(written.key, "state"), []).extend(texts)
+        if is_extra and not written.text:
+            found["state"].append(written.title)
     return found

@@ -8,15 +8,14 @@ from typing import Literal
 from msgspec import Struct
 
 from sesstree import files
-from sesstree.actions import fresh, launch
+from sesstree.actions import fresh, launch, sessions
 from sesstree.actions.project import Project
 from sesstree.actions.sessions import Work
 from sesstree.agents.base import ModelError
-from sesstree.errors import SessError
+from sesstree.errors import Damage, SessError
 from sesstree.model import extracts, prompts, template
-from sesstree.model.branch import Branch
+from sesstree.model.branch import Branch, digest
 from sesstree.model.template import Draft, Template
-from sesstree.model.text import printable
 from sesstree.store import layout
 
 Writer = Literal["agent", "fresh", "file", "edit", "offline"]
@@ -50,13 +49,9 @@ class DraftWritten(Exception):
 
 def default(job: Job) -> Writer:
     session = job.work.session
-    return (
-        "agent"
-        if session and job.project.agent(session.agent).executable()
-        else "fresh"
-        if job.work.own and job.project.default_agent()
-        else "edit"
-    )
+    if session and job.project.agent(session.agent).executable():
+        return "agent"
+    return "fresh" if job.work.own and job.project.default_agent() else "edit"
 
 
 def write(job: Job, writer: Writer, text: str, announce: Callable[[str], None]) -> tuple[Draft, Writer]:
@@ -84,8 +79,6 @@ def write(job: Job, writer: Writer, text: str, announce: Callable[[str], None]) 
 
 
 def _by_model(job: Job, writer: Writer, announce: Callable[[str], None]) -> Draft:
-    from sesstree.actions import sessions
-
     project, session = job.project, job.work.session
     request = f"{job.request}\n\n{prompts.REPLY_ONLY}"
     if writer == "agent" and session:
@@ -111,7 +104,7 @@ def _by_model(job: Job, writer: Writer, announce: Callable[[str], None]) -> Draf
 def _by_hand(job: Job) -> Draft:
     """A draft that was begun, or rejected, is taken up again."""
     project, path = job.project, job.draft_path
-    blank = template.blank(job.template, job.request.partition("\n\n")[0].replace("-->", "->"))
+    blank = template.blank(job.template, job.request.partition("\n\n")[0])
     if not path.exists():
         earlier = job.branch.conclusion if job.branch.type == job.template.name else None
         _save(job, path, f"{earlier.text}\n" if earlier else blank)
@@ -146,7 +139,6 @@ def read(path: Path) -> str:
 
 
 def decode(data: bytes, source: object) -> str:
-    from sesstree.errors import Damage
     from sesstree.model import document
 
     if len(data) > template.TEXT_LIMIT * 4:
@@ -161,7 +153,9 @@ def decode(data: bytes, source: object) -> str:
 
 
 def _fit(job: Job, text: str) -> Draft:
-    return template.fit(job.template, printable(text.replace("\r\n", "\n")))
+    """Redacted first, while a private key still has its lines and a lesson's paths can still get shorter."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return template.fit(job.template, text if len(text) > template.TEXT_LIMIT else job.project.clean(text))
 
 
 def accepted(job: Job, text: str) -> Draft:
@@ -170,6 +164,24 @@ def accepted(job: Job, text: str) -> Draft:
         faults = "".join(f"\n  {fault}" for fault in draft.faults)
         raise rejection(job, text, f"the text does not fit the type '{job.template.name}':{faults}")
     return draft
+
+
+def aside(job: Job, draft: Draft, writer: Writer) -> list[str]:
+    """What a person wrote outside the sections, as comments for the file. A model's greeting is dropped."""
+    if writer not in ("file", "edit"):
+        return []
+    if draft.outside:
+        job.project.remarks.append(
+            f"What stood outside the sections is kept as a comment in {job.branch.file}."
+        )
+    return draft.aside
+
+
+def finish(job: Job, writer: Writer) -> None:
+    """The draft is put away but not deleted: it may hold other text than the file that was given."""
+    if writer in ("edit", "file") and job.draft_path.exists():
+        with job.project.aftermath("put the draft away"):
+            job.draft_path.replace(job.draft_path.with_suffix(".used"))
 
 
 def rejection(job: Job, text: str, message: str) -> SessError:
@@ -183,10 +195,8 @@ def rejection(job: Job, text: str, message: str) -> SessError:
 
 def keep(job: Job, text: str) -> Path:
     """Never over a draft that holds other text."""
-    from sesstree.model.branch import digest
-
     path = job.draft_path
-    if files.read(path) is None or read(path) != text:
+    if (files.read(path) or b"").replace(b"\r\n", b"\n") != text.encode("utf-8", "replace"):
         path = path.with_name(f"{job.branch.name}.rejected-{digest(text)[:6]}.md")
         _save(job, path, text)
     return path

@@ -5,15 +5,16 @@ import os
 import re
 import time
 import unicodedata
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from sesstree.errors import SessError
 
 Status = Literal["open", "concluded", "merged", "abandoned"]
 NoteKind = Literal["goal", "constraint", "decision", "state", "verify", "next"]
 ClaimKind = NoteKind | Literal["lesson"]
+Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 # In the order of a thread's file.
 SECTION_TITLES: dict[ClaimKind, str] = {
@@ -71,17 +72,19 @@ class Branch(Struct, frozen=True, gc=False):
     question: str = ""
     agent: str = ""
     created: str = ""
-    fork_turn: int | None = None
+    fork_turn: Count | None = None
     commit: str = ""
     session: str = ""  # the first; `adopt` finds it by this after .local/ is lost
     worktree: bool = False
     type: str = ""
     concluded: str = ""
     writer: str = ""
-    explored: int | None = None  # tokens of the branch's own work, when it was closed
+    explored: Count | None = None  # tokens of the branch's own work, when it was closed
     merged: tuple[Merge, ...] = ()
     retracted: str = ""  # why the conclusion was withdrawn
+    extra_sections: tuple[str, ...] = ()  # the titles that its writer added to those of its type
     anchors: dict[str, str] = {}
+    moved: dict[str, str] = {}  # for each pointer that `check --fix` rewrote, where it first led
     # From the body:
     body: str = ""
     notes: tuple[Claim, ...] = ()
@@ -118,6 +121,7 @@ class LessonFile(Struct, frozen=True, gc=False):
     branch: str = ""  # its id; none for a lesson of the whole project
     created: str = ""
     anchors: dict[str, str] = {}
+    moved: dict[str, str] = {}
     lessons: tuple[Claim, ...] = ()
 
     @property

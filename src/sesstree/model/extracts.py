@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sesstree.model import facts, markdown
-from sesstree.model.body import first_sentence
-from sesstree.model.text import count, estimate_tokens, shorten
+from sesstree.model import commonmark, facts
+from sesstree.model.facts import Clean, quote
+from sesstree.model.text import count, estimate_tokens, first_sentence, head, shorten, tail
 from sesstree.model.transcript import Event, Transcript
 
 EXTRACTED = "Extracted"
@@ -22,7 +22,7 @@ def digest(events: Sequence[Event], budget: int) -> str:
         text = "\n".join(filter(None, map(_digest_line, turn.events)))
         if estimate_tokens(text) > budget:
             if not kept:  # one huge turn: its prompt and its end
-                kept.append(f"{_digest_line(turn.events[0])[:budget]}\n[…]\n{text[-budget:]}")
+                kept.append(f"{head(_digest_line(turn.events[0]), budget)}\n[…]\n{tail(text, budget)}")
             break
         budget -= estimate_tokens(text)
         kept.append(text)
@@ -36,7 +36,9 @@ def digest(events: Sequence[Event], budget: int) -> str:
 def _digest_line(event: Event) -> str:
     if tool := event.tool:
         result = (
-            f"\n  {shorten(event.text[-600:], 300)}" if tool.kind == "shell" and event.text.strip() else ""
+            f"\n  {shorten(tail(event.text, 300), 300)}"
+            if tool.kind == "shell" and event.text.strip()
+            else ""
         )
         return f"[{tool.name}: {shorten(tool.target, 200)} -> {tool.outcome}]{result}"
     label = {"prompt": "User", "reply": "Assistant", "compaction": "Summary of what came before"}.get(
@@ -50,9 +52,7 @@ def _digest_line(event: Event) -> str:
 def _ends(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    head, tail = text[: limit * 2 // 3], text[-limit // 3 :]
-    # Cut at white space, or half a credential would slip past the redactor.
-    return f"{head.rsplit(None, 1)[0]}\n[…]\n{tail.split(None, 1)[-1]}"
+    return f"{head(text, limit * 2 // 3)}\n[…]\n{tail(text, limit // 3)}"
 
 
 def redirections(events: Sequence[Event]) -> list[str]:
@@ -77,19 +77,22 @@ def requests(events: Sequence[Event]) -> list[str]:
     return [event.text for event in events if event.kind == "prompt" and event.text.strip()]
 
 
-def conclusion(events: Sequence[Event]) -> str:
+def conclusion(events: Sequence[Event], clean: Clean) -> str:
     """It reports what was said and done, and claims nothing of its own."""
-    asked, answer, done = requests(events), last_answer(events), facts.of(events)
+    asked, answer, done = requests(events), clean(last_answer(events)), facts.of(events)
     gist = (
-        _gist(answer) or f'no answer was given to "{shorten(asked[0] if asked else "", 120).rstrip(".?!")}".'
+        _gist(answer)
+        or f'no answer was given to "{quote(asked[0] if asked else "", 120, clean).rstrip(".?!")}".'
     )
     work = f"{count(done.turns, 'turn')}, with {count(len(done.edited), 'file')} edited"
     parts = [f"## Summary\n\n{EXTRACTED}: {gist}\n\nNo model wrote or checked this. It quotes {work}."]
-    shown = [f"- {shorten(prompt, 240)}" for prompt in asked]
+    shown = [f"- {quote(prompt, 240, clean)}" for prompt in asked]
     if len(shown) > _LISTED_PROMPTS:
         shown[1 : 2 - _LISTED_PROMPTS] = [f"- ({len(shown) - _LISTED_PROMPTS + 1} more)"]
-    turned = [f"- {shorten(text, 240)}" for text in redirections(events)[-_LISTED_PROMPTS:]]
-    quoted = [f"> {line}".rstrip() for line in markdown.close_fence(_ends(answer, _ANSWER_LIMIT)).split("\n")]
+    turned = [f"- {quote(text, 240, clean)}" for text in redirections(events)[-_LISTED_PROMPTS:]]
+    quoted = [
+        f"> {line}".rstrip() for line in commonmark.close_fence(_ends(answer, _ANSWER_LIMIT)).split("\n")
+    ]
     for title, lines in (
         ("What the user asked", shown),
         ("Where the user redirected the agent", turned),
@@ -113,11 +116,13 @@ def _gist(answer: str) -> str:
     return best and best.rstrip(":") + ("" if best[-1] in ".!?…。" else ".")
 
 
-def state(events: Sequence[Event]) -> list[str]:
+def state(events: Sequence[Event], clean: Clean) -> list[str]:
     """Notes for a handoff."""
     asked, answer = requests(events), last_answer(events)
-    lines = facts.lines(facts.of(events), every_failure=True)
-    lines += [f'The user redirected the agent: "{shorten(text, 240)}"' for text in redirections(events)[-3:]]
-    lines += [f'The last request was: "{shorten(asked[-1], 400)}"'] if asked else []
-    lines += [f'The last answer was: "{shorten(answer, 600)}"'] if answer else []
+    lines = facts.lines(facts.of(events), clean, every_failure=True)
+    lines += [
+        f'The user redirected the agent: "{quote(text, 240, clean)}"' for text in redirections(events)[-3:]
+    ]
+    lines += [f'The last request was: "{quote(asked[-1], 400, clean)}"'] if asked else []
+    lines += [f'The last answer was: "{quote(answer, 600, clean)}"'] if answer else []
     return [f"{EXTRACTED}: {line}" for line in lines]

@@ -1,14 +1,20 @@
 """What a branch did, computed from its tool calls. Models are poor at keeping track of this."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from sesstree.model.text import count, estimate_tokens, one_line, shorten
+from sesstree.model.text import count, estimate_tokens, head, one_line, shorten
 from sesstree.model.transcript import Event
 
-FACTS_LEAD = "Computed by sess"
+Clean = Callable[[str], str]  # the redactor
+
+_LEAD = "Computed by sess"
+_COMPUTED = re.compile(
+    rf"{_LEAD}.*|- (Files edited: |Ran [\d,]+ command|Unverified: |`[^`]*` (exited 0|failed|did not finish)).*"
+)
+_READ_AHEAD = 8000  # characters past a cut that the redactor is shown
 _LISTED_FILES = 15
 _LISTED_COMMANDS = 6
 
@@ -30,14 +36,14 @@ class Command(Struct):
     failures: int = 0
     outcome: str = ""  # of the last run
 
-    def __str__(self) -> str:
+    def line(self, clean: Clean) -> str:
         if self.outcome == "failed":
             result = "failed" + (f" {self.failures} times" if self.failures > 1 else "")
         elif self.outcome == "unfinished":
             result = "did not finish"
         else:
             result = "exited 0" + (f" after {count(self.failures, 'failure')}" if self.failures else "")
-        return f"{code(shorten(self.text, 100))} {result}"
+        return f"{code(quote(self.text, 100, clean))} {result}."
 
 
 class Facts(Struct):
@@ -48,6 +54,12 @@ class Facts(Struct):
 
 def code(text: str) -> str:
     return f"`{text.replace('`', chr(39))}`"
+
+
+def quote(text: str, limit: int, clean: Clean) -> str:
+    """Redacted first: a credential is known by its end and its neighbours too."""
+    start = head(text, limit + _READ_AHEAD)
+    return shorten(clean(start) + (" …" if start != text else ""), limit)
 
 
 def of(events: Sequence[Event]) -> Facts:
@@ -65,7 +77,7 @@ def of(events: Sequence[Event]) -> Facts:
     return Facts(sum(event.kind == "prompt" for event in events), list(edited), list(commands.values()))
 
 
-def lines(facts: Facts, *, every_failure: bool = False) -> list[str]:
+def lines(facts: Facts, clean: Clean, *, every_failure: bool = False) -> list[str]:
     """Tests and builds are named; other commands are only counted, since they are the noise."""
     found = []
     if facts.edited:
@@ -82,14 +94,22 @@ def lines(facts: Facts, *, every_failure: bool = False) -> list[str]:
         for command in facts.commands
         if _CHECK.search(command.text[:300]) or (every_failure and command.outcome == "failed")
     ]
-    return found + [f"{command}." for command in telling[-_LISTED_COMMANDS * (1 + every_failure) :]]
+    return found + [command.line(clean) for command in telling[-_LISTED_COMMANDS * (1 + every_failure) :]]
 
 
-def section(facts: Facts, doubts: Sequence[str], *, every_failure: bool = False) -> str:
-    items = [*lines(facts, every_failure=every_failure), *(f"Unverified: {doubt}." for doubt in doubts)]
-    return (
-        "\n".join(["\n\n## Facts\n", f"{FACTS_LEAD}:\n", *(f"- {item}" for item in items)]) if items else ""
-    )
+def section(facts: Facts, doubts: Sequence[str], clean: Clean, *, every_failure: bool = False) -> str:
+    found = lines(facts, clean, every_failure=every_failure) + [f"Unverified: {doubt}." for doubt in doubts]
+    listed = "\n".join(f"- {line}" for line in found)
+    return clean(f"\n\n## Facts\n\n{_LEAD}:\n\n{listed}") if found else ""
+
+
+def is_section(text: str) -> bool:
+    return text.lstrip().startswith(_LEAD)
+
+
+def added_by_hand(text: str) -> str:
+    """What stands in the Facts section besides the facts. It is the last, so appended text lands there."""
+    return "\n".join(line for line in text.split("\n") if not _COMPUTED.fullmatch(line.strip())).strip("\n")
 
 
 def never_run(evidence: str, events: Iterable[Event]) -> list[str]:
@@ -108,9 +128,9 @@ def never_run(evidence: str, events: Iterable[Event]) -> list[str]:
         span for span in spans if _COMMAND.match(span) or (" " in span and span.split()[0] in programs)
     ]
     return [
-        one_line(quote)
-        for quote in dict.fromkeys(quoted)
-        if not any(_within(_words(quote), words) for words in ran)
+        one_line(each)
+        for each in dict.fromkeys(quoted)
+        if not any(_within(_words(each), words) for words in ran)
     ]
 
 

@@ -1,170 +1,192 @@
-"""Sections and list items of Markdown as people and models really write it."""
+"""The sections of Markdown as people and models really write it."""
 
 import re
+import unicodedata
 from collections.abc import Collection
-from functools import cache
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from sesstree.model import commonmark
+from sesstree.model.commonmark import Line
 from sesstree.model.text import one_line
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+# Below the six levels of `#` come the other ways in which people mark a title.
+UNDERLINED, BOLD, LABEL = 7, 8, 9
 
-_HASHES = re.compile(r"\s*(#{1,6})(?!#)(\s*)(\S.*)")
-_BOLD = re.compile(r" {0,3}(?:\d+[.)] +)?(\*\*|__)([^*_]{1,60})\1\s*(:?)\s*(.*)")
-_LABEL = re.compile(r" {0,3}([^\W\d_][\w ]{0,40}):\s*(.*)")
-_UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*")
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
-_BELOW_ALL_HEADINGS = 7
+_NUMBER = r"(?:\d{1,3}[.)]\s+)?"
+_HASHES = re.compile(r"(\s*)(#{1,6})(?!#)(\s*)(\S.*)")
+_BOLD = re.compile(rf"\s*{_NUMBER}(\*\*|__)([^*_]{{1,60}})\1\s*([:：]?)\s*(.*)")
+_LABEL = re.compile(r" {0,3}([^\W\d_][\w ]{0,40})[:：](?:\s+(.*))?")
+_UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})\s*")
+_TITLE_AND_TEXT = re.compile(r"([^:]{1,60}):(?:\*\*)?\s+(\S.*)")
+_ASIDE = re.compile(r"\([^()]*\)")
+_SYNONYMS = {
+    "lessons learned": "lesson",
+    "lessons learnt": "lesson",
+    "next step": "next",
+    "current state": "state",
+}
+
+
+class Heading(Struct, frozen=True):
+    level: int
+    title: str
+    rest: str = ""  # text on the title's own line, as in "**Goal:** ship it"
+    is_clear: bool = True  # it looks like a heading whatever it says
 
 
 class Section(Struct):
-    """Lines are counted from 0, and `end` is past the last."""
+    """Lines are counted from 0."""
 
     title: str  # as written
     key: str  # for comparing
+    level: int
     start: int
-    end: int
-    lines: list[str]  # one for each from `start` to `end`, less the heading and comments
+    lines: list[Line]  # from the title's line on, without the title
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.lines)
 
     @property
     def text(self) -> str:
-        return "\n".join(line.rstrip() for line in self.lines).strip("\n")
+        return "\n".join(line.shown.rstrip() for line in self.lines).strip("\n")
 
+    @property
+    def comments(self) -> list[str]:
+        return commonmark.comments(self.lines)
 
-class Item(Struct):
-    """A list item, paragraph or code block, as one line."""
-
-    text: str
-    start: int
-    end: int
+    @property
+    def qualifier(self) -> str:
+        """What "Cause (suspected)" says beyond "Cause"."""
+        return " ".join(_ASIDE.findall(self.title))
 
 
 def title_key(title: str) -> str:
-    """Equal for "Open questions", "2. OPEN QUESTIONS:" and "**Open Question**"."""
-    words = re.sub(r"\([^()]*\)|[\W\d_]+", " ", title).casefold()
-    return one_line(words).removesuffix("s")
+    """Equal for "Open questions", "2. OPEN QUESTIONS:" and "**Open Question** (few)"."""
+    letters = unicodedata.normalize("NFKC", _ASIDE.sub(" ", title)).casefold()
+    words = one_line(re.sub(r"[\W_]+", " ", letters)).lstrip("0123456789 ").removesuffix("s")
+    return _SYNONYMS.get(words, words)
+
+
+def marked(title: str, level: int) -> str:
+    """A title in the style of its neighbours."""
+    if level < UNDERLINED:
+        return f"{'#' * level} {title}"
+    return {BOLD: f"**{title}**", LABEL: f"{title}:"}.get(level, f"## {title}")
 
 
 def sections(text: str, known: Collection[str]) -> list[Section]:
-    """Split at the titles whose keys are `known`, in any style, and at other headings of equal rank.
+    """Split at the titles whose keys are `known`, in any style, and at other headings of their level.
 
-    The first section has no title and holds what stands above them all.
+    The first section has no title, and holds what stands above them all.
     """
-    lines, fenced = _visible_lines(text)
-    has_headings = any(
-        (found := _HASHES.fullmatch(line)) and title_key(found[3]) in known
-        for number, line in enumerate(lines)
-        if number not in fenced
-    )
-    found_sections = [Section("", "", 0, 0, [])]
-    rank = _BELOW_ALL_HEADINGS
-    seen = set()
+    lines = commonmark.lines(text)
+    starts = _section_headings(_headings(lines, known), known, lines)
+    found = [Section("", "", 0, 0, [])]
     for number, line in enumerate(lines):
-        underlined = number + 1 < len(lines) and bool(_UNDERLINE.fullmatch(lines[number + 1]))
-        heading = None if number in fenced else _heading(line, underlined, labels=not has_headings)
-        if heading:
-            level, title, rest = heading
-            key = title_key(title)
-            is_label = level == _BELOW_ALL_HEADINGS
-            is_repeat = is_label and key in seen
-            if not is_repeat if key in known else not is_label and level <= rank:
-                found_sections.append(Section(title.strip("*_: #"), key, number, number, []))
-                seen.add(key)
-                rank, line = (level if key in known or len(seen) > 1 else _BELOW_ALL_HEADINGS), rest
-                if underlined:
-                    lines[number + 1] = ""
-        found_sections[-1].lines.append(line)
-        found_sections[-1].end = number + 1
-    return found_sections
-
-
-def items(section: Section) -> list[Item]:
-    # Stray indentation must not turn a list into code, nor a typed bullet into prose.
-    margin = min((len(line) - len(line.lstrip()) for line in section.lines if line.strip()), default=0)
-    lines = [re.sub(r"^(\s*)•", r"\1-", line[margin:]) for line in section.lines]
-    found = []
-    for token in _blocks("\n".join(lines)):
-        whole = token.type == "list_item_open" and token.level == 1
-        loose = token.type in ("paragraph_open", "heading_open", "fence", "code_block") and token.level == 0
-        if token.map and (whole or loose or (token.type == "blockquote_open" and token.level == 0)):
-            start, end = token.map
-            while end > start + 1 and not lines[end - 1].strip():
-                end -= 1
-            if text := _flatten(token.content.split("\n") if token.type == "fence" else lines[start:end]):
-                found.append(Item(text, section.start + start, section.start + end))
+        if heading := starts.get(number):
+            title = heading.title.strip("*_:： ").removesuffix(" " + "#" * heading.level)
+            found.append(Section(title, title_key(title), heading.level, number, []))
+            line.shown = heading.rest
+            if _is_underlined(lines, number) and not heading.rest:
+                lines[number + 1].shown = ""
+        found[-1].lines.append(line)
     return found
 
 
-def unwrap(text: str) -> str:
-    """Take off a code fence that holds a whole reply, with at most some chat around it."""
-    lines = text.strip().split("\n")
-    fences = [number for number, line in enumerate(lines) if line.lstrip().startswith(("```", "~~~"))]
-    if len(fences) < 2 or lines[fences[0]].strip("`~ ").lower() not in ("", "md", "markdown", "text"):
-        return text
-    outside = lines[: fences[0]] + lines[fences[-1] + 1 :]
-    if any(_heading(line, False, labels=False) or title_key(line[:8]) == "summary" for line in outside):
-        return text
-    return "\n".join(lines[fences[0] + 1 : fences[-1]])
+def _section_headings(
+    headings: dict[int, Heading], known: Collection[str], lines: list[Line]
+) -> dict[int, Heading]:
+    """Those that begin a section. The others are sub-headings, or text that only looks like a title."""
+    keys = {number: title_key(heading.title) for number, heading in headings.items()}
+    named = [number for number in headings if keys[number] in known]
+    if len(named) > 1 and headings[named[0]].level == 1 < headings[named[1]].level:
+        first, second = named[:2]
+        is_bare = not any(line.shown.strip() for line in lines[first + 1 : second])
+        if is_bare and (keys[first] == keys[second] or headings[second].level < UNDERLINED):
+            del named[0], headings[first]  # the page's title, as in "# Decision: use SQLite"
+    highest: dict[str, int] = {}
+    for number in named:
+        highest[keys[number]] = min(headings[number].level, highest.get(keys[number], LABEL))
+
+    level = next((headings[n].level for n in named if headings[n].level == highest[keys[n]]), 2)
+    current, current_start = "", -1
+    chosen = {}
+    for number, heading in headings.items():
+        key = keys[number]
+        if key not in known:
+            is_section = heading.is_clear and heading.level <= level
+            if is_section and heading.level >= UNDERLINED:
+                # Right below a title, a bold line is that section's first words.
+                above = range(number - 1, current_start, -1)
+                is_section = bool(chosen) and (
+                    bool(chosen[current_start].rest) or any(_is_prose(lines[n]) for n in above)
+                )
+        elif heading.level <= max(level, 2):
+            is_section = True
+        elif heading.level > highest[key] or (heading.rest and heading.level > UNDERLINED > level):
+            is_section = False
+        elif key == "summary":
+            is_section = not chosen or level >= UNDERLINED
+        else:
+            is_section = current in known or key == "lesson" or not chosen
+        if is_section:
+            chosen[number] = heading
+            current, current_start = key, number
+            level = heading.level if key in known and heading.level < UNDERLINED else level
+    return chosen
 
 
-def close_fence(text: str) -> str:
-    """An unclosed code block would swallow whatever is written below it."""
-    tokens = _blocks(text + "\n\n.")
-    last = tokens[-1]
-    return f"{text}\n{last.markup}" if last.type == "fence" else text
+def _headings(lines: list[Line], known: Collection[str]) -> dict[int, Heading]:
+    found = {}
+    for number, line in enumerate(lines):
+        if line.is_code or not (text := line.shown.rstrip()):
+            continue
+        heading = _hashed(text, known) or _bold(text) or _label(text)
+        if not heading and _is_underlined(lines, number) and text.lstrip()[0].isalpha():
+            heading = Heading(UNDERLINED, text.strip(), is_clear=not _is_sentence(text))
+        if heading:
+            found[number] = heading
+    return found
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join", "reference"])
-
-
-def _blocks(text: str) -> "list[Token]":
-    return _parser().parse(text)
-
-
-def _visible_lines(text: str) -> tuple[list[str], set[int]]:
-    """The lines with comments that begin a line blanked, and the numbers of those in code fences."""
-    fences = [token.map for token in _blocks(text) if token.type == "fence" and token.map]
-    fenced = {number for start, end in fences for number in range(start, end)}
-    lines = text.split("\n")
-    last_closing = max((number for number, line in enumerate(lines) if "-->" in line), default=-1)
-    in_comment = False
-    for number, line in enumerate(lines[: last_closing + 1]):
-        if in_comment or (number not in fenced and line.lstrip().startswith("<!--")):
-            _, closing, lines[number] = line.partition("-->")
-            in_comment = not closing
-    return lines, fenced
+def _hashed(line: str, known: Collection[str]) -> Heading | None:
+    if not (found := _HASHES.fullmatch(line)):
+        return None
+    indent, hashes, space, title = found.groups()
+    # "#12 is fixed" is no heading, and nor is a comment in indented code.
+    is_indented = len(indent.expandtabs(4)) > 3
+    if is_indented and len(hashes) == 1:
+        return None
+    is_clear = bool(space) and not is_indented
+    both = _TITLE_AND_TEXT.fullmatch(title)
+    if both and title_key(both[1]) in known and title_key(title) not in known:
+        return Heading(len(hashes), both[1], both[2], is_clear)
+    return Heading(len(hashes), title, "", is_clear)
 
 
-def _heading(line: str, underlined: bool, labels: bool) -> tuple[int, str, str] | None:
-    """The level, the title and any text that follows on the line."""
-    if found := _HASHES.fullmatch(line):
-        title, _, rest = found[3].partition(": ")
-        if rest and len(title.split()) <= 2 and len(found[1]) > 1:
-            return len(found[1]), title, rest
-        return len(found[1]) if found[2] else _BELOW_ALL_HEADINGS, found[3].strip(), ""
-    if found := _BOLD.fullmatch(line):
-        if not found[4] or (labels and (found[3] or found[2].rstrip().endswith(":"))):
-            return _BELOW_ALL_HEADINGS, found[2], found[4]
-    elif (found := _LABEL.fullmatch(line)) and labels:
-        return _BELOW_ALL_HEADINGS, found[1], found[2]
-    elif underlined and line.strip() and not _BULLET.match(line):
-        return _BELOW_ALL_HEADINGS, line.strip(), ""
-    return None
+def _bold(line: str) -> Heading | None:
+    if not (found := _BOLD.fullmatch(line)):
+        return None
+    _, title, colon, rest = found.groups()
+    if rest and not colon and not title.rstrip().endswith((":", "：")):
+        return None
+    return Heading(BOLD, title, rest, not rest and not _is_sentence(title))
 
 
-def _flatten(lines: list[str]) -> str:
-    parts: list[str] = []
-    for line in lines:
-        bullet = _BULLET.match(line)
-        if bullet and parts and parts[-1] and parts[-1][-1] not in ".:;!?":
-            parts[-1] += ";"
-        parts.append(one_line(line[bullet.end() :] if bullet else line))
-    return one_line(" ".join(parts))
+def _label(line: str) -> Heading | None:
+    found = _LABEL.fullmatch(line)
+    return Heading(LABEL, found[1], found[2] or "", is_clear=False) if found else None
+
+
+def _is_underlined(lines: list[Line], number: int) -> bool:
+    return number + 1 < len(lines) and bool(_UNDERLINE.fullmatch(lines[number + 1].shown))
+
+
+def _is_sentence(text: str) -> bool:
+    return text.rstrip().endswith((".", "!", "?"))
+
+
+def _is_prose(line: Line) -> bool:
+    return bool(line.shown.strip()) and not _UNDERLINE.fullmatch(line.shown)

@@ -68,6 +68,13 @@ def rewrite(text: str, moves: Mapping[str, str]) -> str:
     return _replace(text, moved)
 
 
+def first_places(known: Mapping[str, str], moves: Mapping[str, str]) -> dict[str, str]:
+    """Where each pointer first led, by where it leads after `moves`."""
+    stayed = {place: first for place, first in known.items() if place not in moves}
+    found = stayed | {now: known.get(place, place) for place, now in moves.items()}
+    return {place: first for place, first in found.items() if place != first}
+
+
 def without_lines(text: str) -> str:
     """The text as it reads wherever its pointers lead."""
     bare = _replace(text, lambda *_: PLACEHOLDER)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sesstree.model.blocks import defused
 from sesstree.model.branch import LESSON_LIMIT, Branch
 from sesstree.model.template import Template
-from sesstree.model.text import shorten
+from sesstree.model.text import head
 
 _RULES = f"""\
 - The reader has not seen this conversation and will see nothing else of it.
@@ -22,7 +22,7 @@ def for_conclusion(template: Template, branch: Branch, first_prompt: str) -> str
     lead = [f"Write the conclusion of the {'thread' if branch.is_thread else 'branch'} '{branch.name}'."]
     lead += [f"Its question: {branch.question}"] if branch.question else []
     if not branch.is_thread:
-        start = f', which began with "{shorten(first_prompt, 120)}"' if first_prompt else ""
+        start = f', which began with "{first_prompt}"' if first_prompt else ""
         lead.append(f"Report only the work after the fork{start}. Its parent knows what came before.")
     notes = [f"- {note.kind}: {note.text}" for note in branch.notes if note.withdrawn is None]
     earlier = branch.conclusion.lessons if branch.conclusion else ()
@@ -56,7 +56,9 @@ def with_digest(request: str, digest: str) -> str:
 
 def retry(request: str, reply: str, faults: Sequence[str]) -> str:
     listed = _list("Write it again, whole, without these faults:", [f"- {fault}" for fault in faults])
-    return _join(request, "Your earlier reply was rejected.", _quoted("rejected", reply[:20_000]), listed)
+    return _join(
+        request, "Your earlier reply was rejected.", _quoted("rejected", head(reply, 20_000)), listed
+    )
 
 
 def _form(template: Template) -> str:

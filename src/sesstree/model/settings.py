@@ -9,7 +9,7 @@ from sesstree.model import gauge
 FORMAT = 1
 
 # Tokens (50000, 50k) or a share of the window (40%).
-Threshold = Annotated[str, Meta(pattern=r"^\d[\d,_ ]{0,12}(\.\d+)? ?[kK%]?$")]
+Threshold = Annotated[str, Meta(pattern=r"^(\d{1,3}([,_ ]\d{3}){1,3}|\d{1,12}|\d{1,9}(\.\d{1,3})? ?[kK%])$")]
 
 
 class Settings(Struct, frozen=True):

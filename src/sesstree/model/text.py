@@ -6,6 +6,10 @@ import time
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+_WORD = "".join(map(chr, range(ord("!"), ord("~") + 1)))  # scripts without spaces can be cut anywhere
+_STUB = 12  # what is shown of a word that is longer than the whole line
+_SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][)\"'*`]*(?=\s)|[。！？]"
+_SENTENCE_LIMIT = 300
 
 
 def printable(text: str) -> str:
@@ -18,12 +22,26 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, cut between words where there is room."""
-    line = one_line(text[: limit * 4])
+    """One line of at most `limit` characters."""
+    line = one_line(head(text, limit * 4))
     if len(line) <= limit and len(text) <= limit * 4:
         return line
-    cut = line[: limit - 1]
-    return (cut.rsplit(" ", 1)[0] if " " in cut[limit // 2 :] else cut) + "…"
+    return (head(line, limit - 1).rstrip() or text.lstrip()[: min(_STUB, limit - 1)]) + "…"
+
+
+def head(text: str, limit: int) -> str:
+    """The start of a text. It never ends inside a word: the redactor would not know half a credential."""
+    is_inside = len(text) > limit and text[limit] in _WORD
+    return text[:limit].rstrip(_WORD) if is_inside else text[:limit]
+
+
+def tail(text: str, limit: int) -> str:
+    return head(text[-limit - 1 :][::-1], limit)[::-1]
+
+
+def first_sentence(text: str) -> str:
+    end = re.search(_SENTENCE_END, text)
+    return shorten(text[: end.end()] if end else text, _SENTENCE_LIMIT)
 
 
 def estimate_tokens(text: str) -> int:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sesstree import files
 from sesstree.errors import Damage, SessError
 from sesstree.store import layout
 from sesstree.store.snapshot import FILE_LIMIT
@@ -18,8 +19,9 @@ _BUILT_IN = (_PACKAGE / "templates", _PACKAGE.parents[1] / "templates")
 
 def paths(store: Store) -> dict[str, Path]:
     folders = (next(folder for folder in _BUILT_IN if folder.is_dir()), store.path(layout.TEMPLATES))
-    found = {path.stem.lower(): path for folder in folders for path in sorted(folder.glob("*.md"))}
-    return {name: path for name, path in found.items() if name != "readme"}
+    listed = [folder / name for folder in folders for name in sorted(files.names(folder))]
+    found = {path.stem.lower(): path for path in listed if path.suffix.lower() == ".md"}
+    return {name: path for name, path in found.items() if name != "readme" and not name.startswith(".")}
 
 
 def load(store: Store, name: str) -> "Template":

@@ -4,11 +4,10 @@ from functools import partial
 
 from msgspec import Struct, structs
 
-from sesstree.actions import choose, deliver, sessions, setup, threads
+from sesstree.actions import choose, deliver, sessions, threads
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch, new_id, now
-from sesstree.model.text import shorten
 from sesstree.model.transcript import Session, Turn
 
 
@@ -41,7 +40,7 @@ def adopt(project: Project, name: str, session_id: str | None) -> Adoption:
         change.summary = f"join a session to {existing.name}"
         inherited = (existing.fork_turn or 0) if session.id == existing.session else 0
         change.bind(sessions.binding(session, change.fresh(existing), inherited=inherited, opening="brief"))
-    _welcome(project, session)
+    deliver.prepare(project, session)
     return Adoption(existing, session, True)
 
 
@@ -66,7 +65,7 @@ def restore_all(project: Project) -> list[Adoption]:
                 )
             )
     for each in found:
-        _welcome(project, each.session)
+        deliver.prepare(project, each.session)
     return found[::-1]
 
 
@@ -117,26 +116,25 @@ def as_branch(project: Project, session: Session, name: str | None = None) -> Br
         branch = threads.settle(project, change, root, chain[0])
         for fork, turns, above_turns in zip(chain[1:], histories[1:], histories, strict=False):
             shared = _shared_turns(turns, above_turns)
-            question = shorten(project.clean(turns[shared].prompt[:2000]), 200) if shared < len(turns) else ""
-            title = fork.title if fork.title != known[fork.parent or ""].title else question
+            # It gets no question: that goes to the parent with the report, and no prompt of a branch may.
+            first = turns[shared].prompt[:2000] if shared < len(turns) else ""
+            title = fork.title if fork.title != known[fork.parent or ""].title else first
             wish = " ".join(project.clean(title).split()[:4]) or "fork"
             own_name = name if name and fork is session else change.tree.free_name(wish, [name or ""])
             made = Branch(
                 own_name,
                 new_id(),
                 branch.id,
-                "open",
-                question,
-                fork.agent,
-                now(),
-                shared or None,
+                agent=fork.agent,
+                created=now(),
+                fork_turn=shared or None,
                 session=fork.id,
             )
             branch = threads.add(project, change, made)
             change.bind(sessions.binding(fork, branch, inherited=shared, opening="role"))
         change.summary = f"adopt {branch.name}"
     for each in chain:
-        _welcome(project, each)
+        deliver.prepare(project, each)
     return branch
 
 
@@ -148,9 +146,3 @@ def _shared_turns(turns: list[Turn], above: list[Turn]) -> int:
         own.number - 1 for own, theirs in zip(turns, above, strict=False) if own.prompt != theirs.prompt
     )
     return by_id or next(differing, min(len(turns), len(above)))
-
-
-def _welcome(project: Project, session: Session) -> None:
-    sessions.keep(project, session)
-    setup.ensure(project, project.agent(session.agent), sessions.folder(project, session.cwd))
-    deliver.catch_up(project, project.snapshot.all_bindings[session.id])

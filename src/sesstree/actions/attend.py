@@ -1,10 +1,11 @@
 """What the hook does once it knows that there may be something to do."""
 
 from sesstree.actions import deliver, sessions
-from sesstree.actions.deliver import Occasion, Parcel
+from sesstree.actions.deliver import Parcel
 from sesstree.actions.project import Project
 from sesstree.model import blocks
 from sesstree.model.branch import now
+from sesstree.model.flights import Occasion
 from sesstree.model.text import count, utf16_length
 from sesstree.store.progress import Progress
 from sesstree.store.snapshot import Binding
@@ -14,14 +15,14 @@ _LISTED = 3
 
 
 def attend(
-    project: Project, session_id: str, progress: Progress, occasion: Occasion, *, restate: bool
+    project: Project, session_id: str, progress: Progress, occasion: Occasion, *, turn: str, restate: bool
 ) -> tuple[str, str, bool]:
     """The text for the model, the notice for the user, and whether the session is up to date."""
     snapshot = project.snapshot
     bound, branch = snapshot.all_bindings.get(session_id), snapshot.branch_of(session_id)
     if not bound or not branch:
         return "", "", True
-    parcel = deliver.collect(project, bound, progress, occasion)
+    parcel = deliver.collect(project, bound, progress, occasion, turn=turn)
     if session := project.agent(bound.agent).find(session_id):
         sessions.keep(project, session)
     text = parcel.text

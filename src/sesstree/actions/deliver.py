@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from sesstree import agents
@@ -13,21 +14,18 @@ from sesstree.actions import brief, pointers, sessions, setup
 from sesstree.actions.project import Project
 from sesstree.agents.wire import CONTEXT_LIMIT
 from sesstree.errors import SessError
-from sesstree.model import blocks, delivery
+from sesstree.model import blocks, delivery, flights
 from sesstree.model.blocks import Block, Message
 from sesstree.model.branch import Branch
 from sesstree.model.delivery import History
+from sesstree.model.flights import Flight, Moment, Occasion
 from sesstree.model.text import count, utf16_length
+from sesstree.model.transcript import Session
 from sesstree.store import receipts
 from sesstree.store.progress import Progress
 from sesstree.store.snapshot import Binding
 
-# "prompt", "start" and "compacted" are the hook's events; "command" is sess itself.
-Occasion = Literal["prompt", "start", "compacted", "command"]
-
 _ROOM = CONTEXT_LIMIT - 300  # leaves space to say what is carried over
-# Prompts that were queued during a turn reach the hook together, before any of them is in the transcript.
-_BATCH_SECONDS = 1.0
 
 
 class Parcel(Struct):
@@ -55,7 +53,13 @@ class Delivery(Struct, frozen=True):
 
 
 def collect(
-    project: Project, bound: Binding, progress: Progress, occasion: Occasion, *, limit: int | None = _ROOM
+    project: Project,
+    bound: Binding,
+    progress: Progress,
+    occasion: Occasion,
+    *,
+    turn: str = "",
+    limit: int | None = _ROOM,
 ) -> Parcel:
     """The blocks that the session lacks. They count as sent once `progress` is saved."""
     snapshot, agent = project.snapshot, project.agent(bound.agent)
@@ -64,11 +68,14 @@ def collect(
     session = agent.find(bound.session)
     history = delivery.history_of(agent.read(session)) if session else History()
     process = project.env.get(agents.peek(bound.agent).PROCESS_VARIABLE, "")
-    is_outside = occasion == "command" and (not project.inside or project.inside[1] != bound.session)
-    is_shared = (
-        not is_outside and occasion != "start" and _see_as_process(project, bound, progress, history, process)
+    is_shared = occasion not in ("start", "push") and _see_as_process(
+        project, bound, progress, history, process
     )
-    assumed = _add_flying(progress, history, occasion)
+    moment = Moment(occasion, process, turn, time.time())
+    seen = len(history.markers)
+    earlier = msgspec.convert(progress.flights, list[Flight])
+    flying = flights.still_flying(earlier, history, moment)
+    history.markers += [marker for flight in flying for marker in flight.markers]
     if occasion == "compacted":
         history.compacted_at = len(history.markers)
 
@@ -89,28 +96,12 @@ def collect(
     parcel = _pack(project, due, limit)
     receipts.record(project.store, parcel.blocks)
     sent = [block.marker for block in parcel.blocks]
-    if not is_outside:
+    if occasion != "push":
         progress.views[process] = list(dict.fromkeys(history.markers + sent))
-    until = time.time() + _BATCH_SECONDS if occasion == "prompt" else None
-    flying = sent if occasion == "prompt" else assumed + sent
-    progress.flying = {"markers": flying, "replies": history.replies, "until": until} if flying else {}
-    parcel.confirmed = not due and not assumed and not is_shared
+    new = [Flight(sent, moment, seen, history.replies, history.unqueued)] if sent else []
+    progress.flights = msgspec.to_builtins(flights.of_others(earlier, moment) + flying + new)
+    parcel.confirmed = not due and not flying and not is_shared
     return parcel
-
-
-def _add_flying(progress: Progress, history: History, occasion: Occasion) -> list[str]:
-    """A block that was just sent is taken on trust until the model has replied without it."""
-    flying = progress.flying
-    is_current = flying.get("replies") == history.replies and time.time() < (
-        flying.get("until") or float("inf")
-    )
-    if not is_current or occasion in ("start", "compacted"):
-        return []
-    missing = [
-        marker for marker in flying["markers"] if marker not in history.markers[history.compacted_at :]
-    ]
-    history.markers += missing
-    return missing
 
 
 def _see_as_process(
@@ -169,12 +160,12 @@ def notify(project: Project, branch: Branch) -> Delivery:
         return Delivery("no-session")
     agent = project.agent(bound.agent)
     # Some agents show as running only through what sess has set up, so they may run unseen.
-    is_certain = not agent.lacks & {"liveness", "running-setup"}
+    is_certain = "liveness" not in agent.lacks and not agent.loads_hooks_once
     live = bound.session in sessions.live(project, [bound.agent]) or (False if is_certain else None)
     if not live and not Path(bound.path).is_file() and not sessions.locate(project, bound):
         return Delivery("no-session")
     readiness = setup.ensure(project, agent, sessions.folder(project, bound.cwd))
-    if (readiness.state != "ready" or "running-setup" in agent.lacks) and push(project, bound):
+    if (readiness.state != "ready" or agent.loads_hooks_once) and push(project, bound):
         return Delivery("delivered", live)
     return Delivery("queued", live, readiness.advice if readiness.state != "ready" or live is None else "")
 
@@ -186,7 +177,8 @@ def push(project: Project, bound: Binding) -> bool:
         if not agent.can_append or not (session := agent.find(bound.session)):
             return False
         progress = Progress(project.store.folder, bound.session)
-        parcel = collect(project, bound, progress, "command", limit=None)
+        is_inside = project.inside and project.inside[1] == bound.session
+        parcel = collect(project, bound, progress, "command" if is_inside else "push", limit=None)
         if parcel.blocks and not agent.append(session, parcel.text):
             return False
     except SessError as error:
@@ -207,9 +199,18 @@ def correct(project: Project) -> list[str]:
     return printed
 
 
+def prepare(project: Project, session: Session, *, is_behind: bool = True) -> None:
+    """Make sure that a session which has just been bound, or is about to be opened, can be reached."""
+    with project.aftermath("prepare its session"):
+        sessions.keep(project, session)
+        setup.ensure(project, project.agent(session.agent), sessions.folder(project, session.cwd))
+        if is_behind:
+            catch_up(project, project.snapshot.all_bindings[session.id])
+
+
 def catch_up(project: Project, bound: Binding) -> None:
     agent = project.agent(bound.agent)
     if agent.can_append:
         site = setup.site(project, sessions.folder(project, bound.cwd))
-        if "running-setup" in agent.lacks or agent.readiness(site).state != "ready":
+        if agent.loads_hooks_once or agent.readiness(site).state != "ready":
             push(project, bound)

@@ -41,10 +41,17 @@ def find(project: Project, source: str | None, command: str) -> Origin:
     tree = project.snapshot.tree
     if (last := choose.last_opened(project)) and not tree.lineage(last)[0].is_closed:
         return of_branch(project, tree.lineage(last)[0])
-    if recent := _no_detours(project, everything := sessions.everything(project), everything):
+    everything = sessions.everything(project)
+    # One that nobody has typed in may be another fork's, made a moment ago and not bound yet.
+    used = (
+        session
+        for session in reversed(_no_detours(project, everything, everything))
+        if session.id in project.snapshot.all_bindings or project.agent(session.agent).first_prompt(session)
+    )
+    if recent := next(used, None):
         # A thread that was handed off goes on in a later session, not in this one.
-        branch = project.snapshot.branch_of(recent[-1].id)
-        found = of_branch(project, branch) if branch else _of_session(project, recent[-1])
+        branch = project.snapshot.branch_of(recent.id)
+        found = of_branch(project, branch) if branch else _of_session(project, recent)
         if branch and found.session:
             project.remarks.append(
                 f"Using the most recent session: {sessions.describe(project, found.session)}"

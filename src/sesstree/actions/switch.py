@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from msgspec import Struct
 
-from sesstree.actions import choose, deliver, fresh, sessions, setup
+from sesstree.actions import choose, deliver, fresh, sessions
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch
@@ -59,8 +59,5 @@ def switch(project: Project, branch: Branch, agent_name: str | None = None) -> S
                     change.bind(sessions.binding(session, branch))
                 branch = change.fresh(branch)
         on_failure.pop_all()
-    sessions.keep(project, session)
-    setup.ensure(project, project.agent(session.agent), sessions.folder(project, session.cwd))
-    if not is_new:
-        deliver.catch_up(project, project.snapshot.all_bindings[session.id])
+    deliver.prepare(project, session, is_behind=not is_new)
     return Switch(branch, session, is_new, session.id in sessions.live(project, [session.agent]))

@@ -37,6 +37,7 @@ class HookEvent:
         self.session = fields.get("session_id", "")
         self.path = fields.get("transcript_path", "")
         self.cwd = fields.get("cwd", "")
+        self.turn = fields.get("prompt_id", "")  # a prompt typed while the model works has the running turn's
 
     def answer(self, context: str, notice: str) -> str:
         """`context` is for the model and `notice` for the user."""
@@ -57,6 +58,7 @@ class StatusEvent:
         usage = context.get("current_usage") or {}
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
         self.tokens: int = sum(usage.get(key) or 0 for key in inputs)  # 0 before a reply and after compaction
+        self.requests: int = (fields.get("prompt_cache") or {}).get("requests") or 0
         self.window: int = context.get("context_window_size") or 0
         # The agent's percentage is of the point where it compacts, which can be far below the model's window.
         share = context.get("used_percentage") or 0

@@ -33,6 +33,11 @@ class Glance:
         self._project: Project | None = None
 
     @property
+    def is_set_up(self) -> bool:
+        """A clone has a store, but nothing of this machine until a command has run in it."""
+        return bool(self.store) and os.path.isdir(os.path.join(self.store, layout.LOCAL))
+
+    @property
     def project(self) -> "Project":
         """Slow: it loads the rest of sess."""
         from pathlib import Path
@@ -54,6 +59,11 @@ class Glance:
         from sesstree.actions import derived
 
         return derived.glance(self.project)
+
+    @staticmethod
+    def cache(agent: str) -> str:
+        """The same folder as `Agent.cache`."""
+        return os.path.join(layout.user_folder(os.environ, "XDG_CACHE_HOME", ".cache"), agent)
 
     def window_file(self, session_id: str) -> str:
         """Agents tell the window's size to the status line alone, and it leaves that here for the hook."""

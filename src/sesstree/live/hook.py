@@ -4,7 +4,7 @@ import os
 import sys
 
 from sesstree import agents
-from sesstree.agents import wire
+from sesstree.agents import readings, wire
 from sesstree.live.glance import Glance
 from sesstree.model import gauge
 from sesstree.store import layout
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sesstree.actions.deliver import Occasion
+    from sesstree.model.flights import Occasion
 
 
 def run(arguments: "Sequence[str]") -> int:
@@ -23,34 +23,49 @@ def run(arguments: "Sequence[str]") -> int:
             agent = arguments[1] if len(arguments) > 1 else agents.NAMES[0]
             event = wire.HookEvent(sys.stdin.buffer.read())
             if agent in agents.NAMES and event.kind and wire.is_session_id(event.session):
-                sys.stdout.write(event.answer(*_handle(agent, event)))
+                sys.stdout.write(event.answer(*_respond(agent, event)))
     except Exception as error:
         sys.stderr.write(f"sess hook: {error!r}\n")
     return 0
 
 
-def _handle(agent: str, event: wire.HookEvent) -> tuple[str, str]:
+def _respond(agent: str, event: wire.HookEvent) -> tuple[str, str]:
     """The text for the model, and the notice for the user."""
     glance = Glance(event.cwd, event.session)
-    if not glance.store or not os.path.isdir(os.path.join(glance.store, layout.LOCAL)):
+    if not glance.is_set_up:
         return "", ""
+    try:
+        return _handle(agent, glance, event)
+    except Exception as error:
+        if not glance.binding or event.kind != "prompt":
+            raise
+        # A merge may have been promised for this prompt, so silence would mislead.
+        Progress.forget(glance.store, event.session)
+        return "", f"sess could not look for merges: {str(error)[:200]!r}. Run `sess doctor`."
+
+
+def _handle(agent: str, glance: Glance, event: wire.HookEvent) -> tuple[str, str]:
     peek = agents.peek(agent)
     process = os.environ.get(peek.PROCESS_VARIABLE, "")
     if event.kind in ("clearing", "cleared") and (notice := _follow_clear(glance, event, process)):
         return "", notice
     if event.kind in ("clearing", "end"):
         _keep_copy(agent, glance, event)
+        readings.forget(glance.cache(agent), event.session)
         return "", ""
 
     path = event.path if os.path.exists(event.path) else str(glance.binding.get("path", ""))
     progress = Progress(glance.store, event.session)
+    reading = readings.last(glance.cache(agent), event.session)
+    is_rewound = "rewound_from" in reading and reading["process"] == process
     warning, restate = "", False
     if event.kind == "prompt":
-        warning, restate = _watch(glance, event, progress, peek.context_tokens(event.session, path))
+        tokens = reading["tokens"] if is_rewound else peek.context_tokens(event.session, path)
+        warning, restate = _watch(agent, glance, event, progress, tokens)
     context, notice = "", ""
     if glance.binding:
         stamp, cursor = progress.idle.pop(process, (None, ""))
-        is_idle = event.kind == "prompt" and stamp == glance.stamp and not restate and not progress.flying
+        is_idle = event.kind == "prompt" and stamp == glance.stamp and not restate and not is_rewound
         cursor = peek.advance(event.session, path, cursor) if is_idle else None
         if cursor is None:
             from sesstree.actions.attend import attend
@@ -61,7 +76,7 @@ def _handle(agent: str, event: wire.HookEvent) -> tuple[str, str]:
                 "prompt" if event.kind == "prompt" else "compacted" if event.kind == "compacted" else "start"
             )
             context, notice, is_idle = attend(
-                glance.project, event.session, progress, occasion, restate=restate
+                glance.project, event.session, progress, occasion, turn=event.turn, restate=restate
             )
         if is_idle:
             progress.idle[process] = [glance.stamp, cursor]
@@ -69,7 +84,9 @@ def _handle(agent: str, event: wire.HookEvent) -> tuple[str, str]:
     return context, " ".join(filter(None, (notice, warning)))
 
 
-def _watch(glance: Glance, event: wire.HookEvent, progress: Progress, tokens: int | None) -> tuple[str, bool]:
+def _watch(
+    agent: str, glance: Glance, event: wire.HookEvent, progress: Progress, tokens: int | None
+) -> tuple[str, bool]:
     """A warning on crossing the red line, and whether it is time to restate the goal."""
     if not tokens:
         return "", False
@@ -81,9 +98,10 @@ def _watch(glance: Glance, event: wire.HookEvent, progress: Progress, tokens: in
     warning = ""
     if is_red and not progress.warned:
         _, parent, *_ = summary["branches"].get(glance.binding.get("branch"), ("", ""))
-        step = "/conclude this branch, or /handoff to go on" if parent else "/handoff to go on"
+        call = agents.adapter(agent).skill_prefix
         warning = f"sess: {gauge.compact(tokens)} tokens are in context. "
-        warning += f"{step} in a fresh session; `sess context` shows what fills it."
+        warning += f"{call}conclude this branch, or " if parent else ""
+        warning += f"{call}handoff to go on in a fresh session; `sess context` shows what fills it."
     progress.warned = is_red
     if not glance.binding:
         return warning, False

@@ -5,7 +5,7 @@ import os
 import sys
 
 from sesstree import agents
-from sesstree.agents import wire
+from sesstree.agents import readings, wire
 from sesstree.live.glance import Glance
 from sesstree.model import gauge
 from sesstree.store.progress import load_json, save_json
@@ -39,13 +39,14 @@ def _line(agent: str, status: wire.StatusEvent) -> str:
         where = _paint(name, _BOLD) + (_paint(f" < {parent}", _DIM) if parent else "")
         parts.append(where + (_paint(f" ({state})", _DIM) if state != "open" else ""))
 
+    try:
+        outdated = _tell_the_hook(agent, glance, status, is_percent=summary["red"].endswith("%"))
+    except OSError:
+        outdated = None
     tokens = status.tokens or agents.peek(agent).context_tokens(session, status.path)
+    tokens = None if tokens == outdated else tokens
     window = status.window or gauge.DEFAULT_WINDOW
     yellow, red = (gauge.limit(summary[colour], window) for colour in ("yellow", "red"))
-    if glance.store and status.window and summary["red"].endswith("%"):
-        known = load_json(glance.window_file(session)).get("tokens", 0)
-        if abs(known - window) > window / 20:
-            save_json(glance.window_file(session), {"tokens": window})
     if tokens:
         filled = min(max(round(_BAR_CELLS * tokens / max(red, 1)), 1), _BAR_CELLS - (tokens < red))
         colour = _RED if tokens >= red else _YELLOW if tokens >= yellow else _GREEN
@@ -58,6 +59,19 @@ def _line(agent: str, status: wire.StatusEvent) -> str:
     if waiting:
         parts.append(_paint(f"{waiting} to merge", _CYAN))
     return "  ".join(parts)
+
+
+def _tell_the_hook(agent: str, glance: Glance, status: wire.StatusEvent, *, is_percent: bool) -> int | None:
+    """Only the status line learns the window's size, and of a rewind. Returns the size before a rewind."""
+    if not wire.is_session_id(status.session) or not glance.is_set_up:
+        return None
+    if status.window and is_percent:
+        known = load_json(glance.window_file(status.session)).get("tokens", 0)
+        if abs(known - status.window) > status.window / 20:
+            save_json(glance.window_file(status.session), {"tokens": status.window})
+    process = os.environ.get(agents.peek(agent).PROCESS_VARIABLE, "")
+    reading = readings.note(glance.cache(agent), status.session, process, status.requests, status.tokens)
+    return reading.get("rewound_from")
 
 
 def _paint(text: str, code: int) -> str:

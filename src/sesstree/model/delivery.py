@@ -26,10 +26,11 @@ class History(Struct):
     markers: list[str] = []
     compacted_at: int | None = None  # how many of them came before the last compaction
     replies: int = 0
+    unqueued: int = 0  # see Transcript
 
 
 def history_of(transcript: Transcript) -> History:
-    history = History()
+    history = History(unqueued=transcript.unqueued)
     for event in transcript.events:
         if event.kind == "compaction":
             history.compacted_at = len(history.markers)

@@ -28,26 +28,38 @@ def save_json(path: str, value: "dict[str, Any]") -> None:
     files.replace(path, json.dumps(value).encode(), private=True, sync=False)
 
 
+def _path(store: str, session_id: str) -> str:
+    return os.path.join(store, layout.PROGRESS, f"{session_id}.json")
+
+
 class Progress:
     """A session can be open in two processes, each with its own history: `idle` and `views` are by process."""
 
     def __init__(self, store: str, session_id: str) -> None:
-        self._path = os.path.join(store, layout.PROGRESS, f"{session_id}.json")
+        self._path = _path(store, session_id)
         self._saved = saved = load_json(self._path)
         # The store's stamp and the transcript's cursor when nothing was owed.
         self.idle: dict[str, list[Any]] = dict(saved.get("idle", {}))
         # The markers that each process has read.
         self.views: dict[str, list[str]] = dict(saved.get("views", {}))
-        # Markers that were sent but may not be in the transcript yet: see actions.deliver.
-        self.flying: dict[str, Any] = saved.get("flying", {})
+        # Blocks that were sent but may not be in the transcript yet: see model.flights.
+        self.flights: list[dict[str, Any]] = saved.get("flights", [])
         self.warned: bool = saved.get("warned", False)
         self.restated_at: int | None = saved.get("restated_at")
+
+    @staticmethod
+    def forget(store: str, session_id: str) -> None:
+        """In case it is this file that is damaged."""
+        from contextlib import suppress
+
+        with suppress(OSError):
+            os.unlink(_path(store, session_id))
 
     def save(self) -> None:
         fields = {
             "idle": dict(list(self.idle.items())[-_KEPT_PROCESSES:]),
             "views": dict(list(self.views.items())[-_KEPT_PROCESSES:]),
-            "flying": self.flying,
+            "flights": self.flights,
             "warned": self.warned,
             "restated_at": self.restated_at,
         }

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import BinaryIO
 
-    from sesstree.agents.claude.history import History
-
 
 class Adapter(Agent):
     name = "claude"
@@ -77,28 +75,18 @@ class Adapter(Agent):
         ]
 
     def read(self, session: Session) -> Transcript:
-        from sesstree.agents.claude import events
+        from sesstree.agents.claude import events, taken_back
         from sesstree.agents.claude.history import History
 
+        copies = self._copies(session)
         with _open(session.path) as file:
             history = History(file, keep_records=True)
-        if (start := history.unanswered()) is not None and self._was_cancelled(session, history):
-            history.drop_from(start)
+            history.drop_from(taken_back.rewound(history, file, copies, self.cache))
+        history.drop_from(taken_back.cancelled(history, copies))
         return events.transcript(history)
 
-    def _was_cancelled(self, session: Session, history: "History") -> bool:
-        """Esc takes back a prompt that has no reply yet, but the file shows that only after the next one."""
-        from datetime import datetime
-
-        try:
-            asked = datetime.fromisoformat(history.last_prompt_time).timestamp() * 1000
-        except ValueError:
-            return False
-        copies = [each for each in running.processes(self.config) if each.session_id == session.id]
-        moved_on = [
-            each.status == "idle" or each.prompted_at > asked for each in copies if each.started_at < asked
-        ]
-        return bool(moved_on) and all(moved_on)
+    def _copies(self, session: Session) -> list[running.Process]:
+        return [each for each in running.processes(self.config) if each.session_id == session.id]
 
     def read_file(self, path: Path) -> Transcript | None:
         from sesstree.agents.claude import events
@@ -135,17 +123,17 @@ class Adapter(Agent):
         return standing.load(self.env, self.home, self.config, folder)
 
     def fork(self, session: Session, *, through: int | None, cwd: Path, title: str, seed: str) -> Forked:
+        from sesstree.agents.claude import taken_back
         from sesstree.agents.claude.history import History
         from sesstree.agents.claude.writing import NewSession
 
+        copies = self._copies(session)
         with _open(session.path) as file:
             history = History(file, keep_records=False)
-            open_ids = (
-                self.current_session_id(),
-                *(each.session_id for each in running.processes(self.config)),
-            )
+            history.drop_from(taken_back.rewound(history, file, copies, self.cache))
             # In a closed session an unfinished turn is work that was done, unless it is only a prompt.
-            history.drop_from(history.unfinished() if session.id in open_ids else history.unanswered())
+            is_open = copies or session.id == self.current_session_id()
+            history.drop_from(history.unfinished() if is_open else history.unanswered())
             prompts = history.prompts()
             turns = len(prompts) if through is None else min(through, len(prompts))
             nodes = history.nodes[: prompts[turns]] if turns < len(prompts) else history.nodes

@@ -32,7 +32,9 @@ _STOPS = ("[Request interrupted by user", "[Tool call interrupted", "Tool call i
 def transcript(history: History) -> Transcript:
     reader = _Reader(history)
     title = history.custom_title or history.ai_title
-    return Transcript(reader.events, reader.tokens, None, title, history.cwd, history.warnings)
+    return Transcript(
+        reader.events, reader.tokens, None, title, history.cwd, history.warnings, unqueued=history.unqueued
+    )
 
 
 class _Reader:

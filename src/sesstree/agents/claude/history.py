@@ -50,6 +50,7 @@ class History:
         self.shaping: list[tuple[int, int]] = []
         self.last_prompt_time = ""
         self.unlisted = False  # it is marked so that the agent's list leaves it out
+        self.unqueued = 0
         self._caveats: set[str] = set()
         self._start = self._end = 0
         self._leaf: str | None = None
@@ -102,6 +103,8 @@ class History:
         self.ai_title = record.ai_title or self.ai_title
         if record.explicit and record.leaf_uuid in self._nodes:  # rewound, and nothing typed since
             self._leaf = record.leaf_uuid
+        if record.operation == "popAll":
+            self.unqueued += 1
         if record.type in _SHAPING:
             self.shaping.append((self._start, self._end))
 

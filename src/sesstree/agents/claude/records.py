@@ -72,6 +72,7 @@ class Record(Struct, gc=False, rename="camel"):
     tool_denial_kind: Any = None
     nested_session: Any = None
     session_kind: Any = None
+    operation: Any = None
 
 
 DECODER = Decoder(Record)

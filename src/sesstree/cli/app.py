@@ -99,6 +99,7 @@ def build(names: Sequence[str] = (*MODULES, *ALIASES)) -> typer.Typer:
         function = getattr(importlib.import_module(f"sesstree.cli.{MODULES[real]}"), real)
         # The options of the command that `run` runs are not ours.
         settings = {"allow_interspersed_args": name != "run"}
+        settings["ignore_unknown_options"] = name == "search"  # `sess search --force`
         app.command(name, hidden=name in ALIASES, context_settings=settings)(function)
     return app
 

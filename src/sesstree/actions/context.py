@@ -11,7 +11,7 @@ from sesstree.agents.base import Agent, Standing
 from sesstree.errors import SessError
 from sesstree.model import advice, gauge, signs, window
 from sesstree.model.branch import Branch
-from sesstree.model.text import estimate_tokens
+from sesstree.model.text import estimate_tokens, shorten
 from sesstree.model.transcript import Session, Transcript
 from sesstree.model.window import Result, Share, Step
 from sesstree.store import layout, progress
@@ -74,19 +74,24 @@ def report(project: Project, source: str | None) -> Report:
     name = sessions.short_id(session.id) if session else ""
     name = branch.name if branch and snapshot.current(branch) == bound else name
     seen, facts = window.of(transcript), signs.of(transcript.events)
-    peak = max([seen.tokens, *(step.tokens for step in seen.growth)])
-    told = progress.load_json(str(project.store.path(layout.PROGRESS, f"{session.id}.window"))) if session else {}
+    peak = max([seen.tokens, *(step.peak for step in seen.growth)])
+    told = (
+        progress.load_json(str(project.store.path(layout.PROGRESS, f"{session.id}.window")))
+        if session
+        else {}
+    )
     known_size = transcript.window or told.get("tokens")
     size = known_size or (gauge.DEFAULT_WINDOW if peak <= gauge.DEFAULT_WINDOW else _LARGE_WINDOW)
     yellow, red = (round(gauge.limit(line, size)) for line in (project.settings.yellow, project.settings.red))
     situation = advice.Situation(yellow, red, name, bound.inherited if bound else 0, agent.compact_command)
     cwd = (session.cwd if session else "") or transcript.cwd
     standing = agent.standing_load(Path(cwd)) if os.path.isabs(cwd) and os.path.isdir(cwd) else []
+    prompts = (event.text for event in transcript.events if event.kind == "prompt")
     return Report(
         branch=branch.name if branch else None,
         session=session.id if session else None,
         agent=agent.name,
-        title=transcript.title or (session.title if session else Path(source or "").name),
+        title=transcript.title or (session and session.title) or shorten(next(prompts, ""), 80),
         cwd=cwd,
         tokens=seen.tokens,
         measured=seen.measured,

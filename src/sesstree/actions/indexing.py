@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from sesstree.model.branch import digest
 from sesstree.model.transcript import Passage, Session
 from sesstree.model.tree import Tree
 from sesstree.store import index
-from sesstree.store.index import Index
+from sesstree.store.index import Batch, Index
 
 NOTES = "notes"  # the store's name among the sources; the others are sessions' ids
 _SETTLED_SECONDS = 3600
+_BATCH = 2000  # passages
 
 # Told how many of how many sessions have been read.
 Progress = Callable[[int, int], None]
@@ -89,32 +90,60 @@ def update(
     spoken: Mapping[str, Session],
     progress: Progress,
 ) -> None:
-    known = into.sources()
+    batches = _batches(project, into.sources(), written, spoken, progress)
+    first = next(batches)
+    if len(first.texts) < _BATCH:
+        return into.write(first)
+    from concurrent.futures import ThreadPoolExecutor
+
+    # SQLite works without the interpreter's lock, so it indexes one batch while the next is read.
+    with ThreadPoolExecutor(1) as writer:
+        writing = writer.submit(into.write, first)
+        for batch in batches:
+            writing.result()
+            writing = writer.submit(into.write, batch)
+        return writing.result()
+
+
+def _batches(
+    project: Project,
+    known: Mapping[str, tuple[str, str]],
+    written: Mapping[str, Note],
+    spoken: Mapping[str, Session],
+    progress: Progress,
+) -> Iterator[Batch]:
+    """Only the last can be short."""
+    batch = Batch()
     for name in known.keys() - {NOTES, *spoken}:
-        into.drop(name)
+        batch.forget(name)
     version = digest(*written, *(note.text for note in written.values()))
     if known.get(NOTES) != (version, ""):
-        passages = (Passage(key, 0, note.text) for key, note in written.items())
-        into.add(NOTES, version, "", index.rows(passages), from_turn=0)
+        batch.forget(NOTES)
+        batch.add(NOTES, version, "", (Passage(key, 0, note.text) for key, note in written.items()))
 
-    stale = []
-    for session in spoken.values():
-        version, cursor = known.get(session.id, ("", ""))
-        if version != _version(session):
-            stale.append((session, cursor if version.endswith(digest(session.path)) else ""))
-    for done, (session, cursor) in enumerate(stale):
+    stale = [session for session in spoken.values() if known.get(session.id, ("",))[0] != _version(session)]
+    for done, session in enumerate(stale):
         progress(done, len(stale))
-        try:
-            passages_since, next_cursor = project.agent(session.agent).prose(session, cursor)
-        except (SessError, OSError) as error:
-            project.remarks.append(f"Left out session {sessions.short_id(session.id)}: {error}")
-            into.drop(session.id)
-            continue
-        # After a rewind an agent gives turns again, and a prompt takes the place of all that followed it.
-        from_turn = next((each.turn for each in passages_since if each.is_prompt), None) if cursor else 0
-        version = _version(session) if _is_dated(session) else ""
-        into.add(session.id, version, next_cursor, index.rows(passages_since), from_turn=from_turn)
-    into.sweep()
+        _read(project, session, known.get(session.id), batch)
+        if len(batch.texts) >= _BATCH:
+            yield batch
+            batch = Batch()
+    yield batch
+
+
+def _read(project: Project, session: Session, known: tuple[str, str] | None, batch: Batch) -> None:
+    cursor = known[1] if known and known[0].endswith(digest(session.path)) else ""
+    try:
+        passages, next_cursor = project.agent(session.agent).prose(session, cursor)
+    except (SessError, OSError) as error:
+        project.remarks.append(f"Left out session {sessions.short_id(session.id)}: {error}")
+        return batch.forget(session.id)
+    # After a rewind an agent gives turns again, and a prompt takes the place of all that followed it.
+    from_turn = next((each.turn for each in passages if each.is_prompt), None) if cursor else 0
+    if known and from_turn is not None:
+        batch.forget(session.id, from_turn)
+    version = _version(session) if _is_dated(session) else digest(session.path)
+    return batch.add(session.id, version, next_cursor, passages)
 
 
 def _version(session: Session) -> str:

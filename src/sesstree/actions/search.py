@@ -10,6 +10,7 @@ from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model import query
 from sesstree.model.query import Term
+from sesstree.model.text import one_line
 from sesstree.model.transcript import Session
 from sesstree.store import index
 from sesstree.store.index import Index
@@ -71,30 +72,45 @@ class _Finder:
     def best(self, opened: Index, literals: list[str], limit: int) -> Found:
         """One hit for a turn, however many of its messages match."""
         hits: dict[object, Hit] = {}
-        for text_id, text in opened.matches(query.expression(self.terms), NOTES, _NOTE_WEIGHT):
+        expression = query.expression(self.terms)
+        texts = (
+            opened.matches(expression, NOTES, _NOTE_WEIGHT)
+            if expression
+            else opened.containing(literals[0], NOTES)
+        )
+        for digest, text in texts:
             if literals and not query.holds(text, literals):
                 continue
-            for hit in self._hits(text, opened.holders(text_id)):
-                hits.setdefault(
-                    (hit.session, hit.turn) if hit.session else (hit.file, hit.kind, hit.text), hit
-                )
+            for place, hit in self._hits(text, opened.holders(digest)):
+                hits.setdefault(place, hit)
+                if hit.kind == "prompt" and hit.turn == 1:
+                    self._drop_goal(hits, hit.branch, text)
                 if 0 < limit < len(hits):
                     return Found(list(hits.values())[:limit], True, len(self.sessions))
         return Found(list(hits.values()), False, len(self.sessions))
 
-    def _hits(self, text: str, holders: list[tuple[str, int, str, int]]) -> Iterator[Hit]:
+    def _drop_goal(self, hits: dict[object, Hit], branch: str | None, prompt: str) -> None:
+        """A thread's goal begins as a copy of its first prompt."""
+        for note in [place for place in hits if isinstance(place, Note) and place.branch == branch]:
+            if note.kind == "goal" and one_line(prompt).startswith(note.text.removesuffix("…")):
+                del hits[note]
+
+    def _hits(self, text: str, holders: list[tuple[str, int, str, int]]) -> Iterator[tuple[object, Hit]]:
         shown, marks = query.excerpt(text, self.terms)
         for note in (
             self.notes[key] for source, _, key, _ in holders if source == NOTES and key in self.notes
         ):
-            yield Hit(
-                kind=note.kind,
-                branch=note.branch,
-                text=shown,
-                highlights=marks,
-                id=note.id,
-                file=note.file,
-                withdrawn=note.withdrawn,
+            yield (
+                note,
+                Hit(
+                    kind=note.kind,
+                    branch=note.branch,
+                    text=shown,
+                    highlights=marks,
+                    id=note.id,
+                    file=note.file,
+                    withdrawn=note.withdrawn,
+                ),
             )
         said = [holder for holder in holders if holder[0] in self.sessions]
         # Some agents' forks keep the ids of messages. All keep their turns.
@@ -103,16 +119,19 @@ class _Finder:
             names = {key, (self._ancestry(source)[-1], turn)}
             if seen.isdisjoint(names):
                 session, branch = self.sessions[source], self.snapshot.branch_of(source)
-                yield Hit(
-                    kind="prompt" if is_prompt else "reply",
-                    branch=branch.name if branch else None,
-                    session=source,
-                    turn=turn,
-                    text=shown,
-                    highlights=marks,
-                    agent=session.agent,
-                    title=session.title,
-                    updated=session.updated,
+                yield (
+                    (source, turn),
+                    Hit(
+                        kind="prompt" if is_prompt else "reply",
+                        branch=branch.name if branch else None,
+                        session=source,
+                        turn=turn,
+                        text=shown,
+                        highlights=marks,
+                        agent=session.agent,
+                        title=session.title,
+                        updated=session.updated,
+                    ),
                 )
             seen |= names
 

@@ -18,7 +18,7 @@ _UNSPACED = (
     ("\U00020000", "\U0003ffff"),
 )
 _SENTENCE_MARKS = ",.;:?!'\"`“”‘’。、"
-_SHORTEST_PREFIX = 3
+_SHORTEST_PREFIX = 4
 _EXCERPT = 150
 _LEAD = 40
 _MATCHES_WEIGHED = 200
@@ -83,7 +83,7 @@ def expression(wanted: list[Term]) -> str:
     parts = [
         f"({each} OR {each}*)" if term.is_prefix else each for term, each in zip(worded, phrases, strict=True)
     ]
-    return " AND ".join(parts) + (f" OR {' + '.join(phrases)}" if len(phrases) > 1 else "")
+    return " AND ".join(parts) + (f" OR {' + '.join(phrases)}" * 2 if len(phrases) > 1 else "")
 
 
 def excerpt(text: str, wanted: list[Term]) -> tuple[str, list[tuple[int, int]]]:

@@ -39,7 +39,8 @@ def span(first: int, last: int) -> str:
 
 def _times(turns: list[int]) -> str:
     number = {1: "once", 2: "twice"}.get(len(turns)) or count(len(turns), "time")
-    return f"{number} ({span(turns[0], turns[-1])})"
+    where = span(turns[0], turns[-1])
+    return f"{number} ({where.replace('-', ' and ') if len(set(turns)) == 2 else where})"
 
 
 def _failures(events: Sequence[Event]) -> list[Sign]:

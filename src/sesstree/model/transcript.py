@@ -57,7 +57,6 @@ class Transcript(Struct):
     cwd: str = ""
     warnings: list[str] = []  # damage that was stepped over
     unqueued: int = 0  # how often the user took back prompts that waited for a turn to end
-    unqueued: int = 0  # how often queued prompts were taken back before they were sent
 
     def turns(self) -> list[Turn]:
         turns: list[Turn] = []

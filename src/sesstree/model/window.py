@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from sesstree.model.text import estimate_tokens, shorten
+from sesstree.model.text import estimate_tokens
 from sesstree.model.transcript import Event, Transcript
 
 START = "system prompt, tools"
-UNSEEN = "not in the transcript"
+UNSEEN = "unaccounted for"
 RESULTS = {"shell": "command output", "read": "files read", "edit": "other results", "other": "other results"}
 _KINDS = {
     "prompt": "your prompts",
@@ -19,8 +19,11 @@ _KINDS = {
     "context": "injected text",
     "compaction": "compaction summary",
 }
-_REPORT = re.compile(r'^<sess-report source="([^"]+)"', re.MULTILINE)
+_OPENING = '<sess-report source="'
+_REPORT = re.compile(_OPENING + r'([^"]+)"[^>\n]* id="sess:[0-9a-f]{12}"')
 _LARGEST = 3
+# Code and logs take up to twice the tokens of prose. Growth beyond that is images or hidden thinking.
+_DENSEST = 2
 _NOTABLE_TOKENS = 500
 
 
@@ -30,6 +33,7 @@ class Step(Struct):
     turn: int
     tokens: int
     measured: bool
+    peak: int = 0  # more than `tokens` if it was compacted
     compactions: int = 0
     merges: list[str] = []
 
@@ -68,25 +72,47 @@ def of(transcript: Transcript) -> Window:
     growth = _growth(events, start)
     cut = max((place for place, (_, event) in enumerate(events) if event.kind == "compaction"), default=0)
     sizes = Counter[str]()
-    for _, event in events[cut:]:
-        sizes.update(_sizes(event))
+    results = []
+    for (turn, event), density in zip(events[cut:], _densities(transcript.events[cut:]), strict=True):
+        size = round(estimate_tokens(event.text) * density)
+        if event.kind not in ("interruption", "error"):
+            sizes[_kind(event)] += size
+        if event.tool:
+            sizes["tool calls"] += round(event.tool.input_size / 4 * density)
+            results += [Result(turn, event.tool.name, event.tool.target[:500], size)] * (
+                size >= _NOTABLE_TOKENS
+            )
     tokens = transcript.tokens or (growth[-1].tokens if growth else sizes.total())
-    results = [
-        Result(turn, event.tool.name, shorten(event.tool.target, 200), size)
-        for turn, event in events[cut:]
-        if event.tool and (size := estimate_tokens(event.text)) >= _NOTABLE_TOKENS
-    ]
     largest = sorted(results, key=lambda result: -result.tokens)[:_LARGEST]
     return Window(tokens, bool(transcript.tokens), growth, _fitted(sizes, start, tokens), largest)
 
 
-def _sizes(event: Event) -> dict[str, int]:
-    size = estimate_tokens(event.text)
+def _kind(event: Event) -> str:
     if event.tool:
-        return {RESULTS[event.tool.kind]: size, "tool calls": event.tool.input_size // 4}
-    if event.kind == "context" and _REPORT.search(event.text):
-        return {"merged conclusions": size}
-    return {_KINDS[event.kind]: size} if event.kind in _KINDS else {}
+        return RESULTS[event.tool.kind]
+    return "merged conclusions" if _reports(event) else _KINDS[event.kind]
+
+
+def _reports(event: Event) -> list[str]:
+    """The branches whose merges arrived with the event."""
+    return _REPORT.findall(event.text) if event.kind in ("context", "tool") and _OPENING in event.text else []
+
+
+def _size(event: Event) -> int:
+    return estimate_tokens(event.text) + (event.tool.input_size // 4 if event.tool else 0)
+
+
+def _densities(events: Sequence[Event]) -> list[float]:
+    """For each event, what corrects its estimate: the recorded growth between the requests around it."""
+    found: list[float] = []
+    last = estimated = 0
+    for place, event in enumerate(events):
+        if event.tokens and event.tokens != last and event.kind != "compaction":
+            density = min(max((event.tokens - last) / estimated, 1), _DENSEST) if last and estimated else 1
+            found += [density] * (place - len(found))
+            last, estimated = event.tokens, 0
+        estimated += _size(event)
+    return found + [1] * (len(events) - len(found))
 
 
 def _start(events: Sequence[Event]) -> int:
@@ -95,30 +121,29 @@ def _start(events: Sequence[Event]) -> int:
     for event in events:
         if event.tokens and event.kind != "compaction":
             return max(event.tokens - before, 0)
-        before = (0 if event.kind == "compaction" else before) + sum(_sizes(event).values())
+        before = (0 if event.kind == "compaction" else before) + _size(event)
     return 0
 
 
 def _growth(events: Sequence[tuple[int, Event]], start: int) -> list[Step]:
-    steps: list[Step] = []
+    steps = [Step(0, start, False)]
     running = start
     for turn, event in events:
-        if turn > len(steps):
+        if turn == len(steps):
             steps.append(Step(turn, running, False))
-        is_compaction = event.kind == "compaction"
-        added = sum(_sizes(event).values())
-        running = (event.tokens or start + added) if is_compaction else (event.tokens or running) + added
-        if not steps:
-            continue
-        step = steps[-1]
+        step, is_compaction = steps[-1], event.kind == "compaction"
+        if is_compaction:
+            step.compactions += 1
+            running = event.tokens or start + _size(event)
+        else:
+            running = (event.tokens or running) + _size(event)
         if event.tokens or is_compaction or not step.measured:
             step.tokens, step.measured = event.tokens or running, bool(event.tokens)
-        step.compactions += is_compaction
-        if event.kind in ("context", "tool"):
-            step.merges += [
-                name for name in dict.fromkeys(_REPORT.findall(event.text)) if name not in step.merges
-            ]
-    return steps
+        step.peak = max(step.peak, event.tokens or 0)
+        step.merges += [name for name in dict.fromkeys(_reports(event)) if name not in step.merges]
+    for step in steps:
+        step.peak = max(step.peak, step.tokens)
+    return steps[1:]
 
 
 def _fitted(sizes: Counter[str], start: int, tokens: int) -> list[Share]:

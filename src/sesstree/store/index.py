@@ -8,6 +8,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,39 +21,50 @@ T = TypeVar("T")
 # Part of the file's name. Raise it when the tables or `query.spelled` change.
 FORMAT = 1
 _PATIENCE_SECONDS = 30
+_ROWS_A_STATEMENT = 512
+_FACTOR = "iif(rowid IN (SELECT id FROM holds JOIN texts USING (digest) WHERE source = ?2), ?3, 1)"
 _SCHEMA = (
-    "CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT UNIQUE, version TEXT, cursor TEXT)",
+    "CREATE TABLE sources (id INTEGER PRIMARY KEY, name TEXT, version TEXT, cursor TEXT)",
     "CREATE TABLE texts (id INTEGER PRIMARY KEY, digest INTEGER UNIQUE, text TEXT, spelled TEXT)",
-    """CREATE TABLE holds (source INTEGER, turn INTEGER, key TEXT, text INTEGER, is_prompt INTEGER,
-       PRIMARY KEY (source, turn, text, key)) WITHOUT ROWID""",
-    "CREATE INDEX holders ON holds (text)",
+    "CREATE TABLE holds (source INTEGER, turn INTEGER, digest INTEGER, key TEXT, is_prompt INTEGER)",
+    "CREATE INDEX by_source ON holds (source, turn)",
+    "CREATE INDEX by_digest ON holds (digest)",
     "CREATE VIRTUAL TABLE words USING fts5 (text, content='', tokenize='unicode61 remove_diacritics 0')",
-    "INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)",
     """CREATE TRIGGER unindex AFTER DELETE ON texts BEGIN
        INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, coalesce(old.spelled, old.text)); END""",
 )
 
-Row = tuple[int, str, str | None, int, str, bool]
+
+class Batch:
+    """Changes to sources, made ready without the database so that it can be busy with the last batch."""
+
+    def __init__(self) -> None:
+        self.sources: list[tuple[int, str, str, str]] = []
+        self.replaced: list[tuple[int, int]] = []
+        self.texts: list[tuple[int, str, str | None]] = []
+        self.holds: list[tuple[int, int, int, str, int]] = []
+
+    def add(self, name: str, version: str, cursor: str, passages: Iterable[Passage]) -> None:
+        self.sources.append((source := _number(name), name, version, cursor))
+        for passage in passages:
+            text = unicodedata.normalize("NFC", passage.text).replace("\0", " ")
+            spelled = query.spelled(text)
+            self.texts.append((digest := _number(text), text, None if spelled is text else spelled))
+            self.holds.append((source, passage.turn, digest, passage.key, int(passage.is_prompt)))
+
+    def forget(self, name: str, from_turn: int = 0) -> None:
+        """What the source held before this batch; all of it, or from that turn on."""
+        self.replaced.append((_number(name), from_turn))
 
 
-def rows(passages: Iterable[Passage]) -> list[Row]:
-    """The part of indexing that needs no database."""
-    found = []
-    for passage in passages:
-        text = unicodedata.normalize("NFC", passage.text)
-        digest = int.from_bytes(hashlib.sha1(text.encode()).digest()[:8], signed=True)
-        spelled = query.spelled(text)
-        found.append(
-            (digest, text, None if spelled is text else spelled, passage.turn, passage.key, passage.is_prompt)
-        )
-    return found
+def _number(text: str) -> int:
+    return int.from_bytes(hashlib.sha1(text.encode()).digest()[:8], signed=True)
 
 
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
         self._run = database.execute
-        self._released: set[int] = set()
+        self._run_many = database.executemany
         self._run("PRAGMA synchronous = OFF")
         self._run("PRAGMA secure_delete = ON")
         self._run("PRAGMA cache_size = -32000")
@@ -66,59 +78,61 @@ class Index:
         listed = self._run("SELECT name, version, cursor FROM sources")
         return {name: (version, cursor) for name, version, cursor in listed}
 
-    def add(self, name: str, version: str, cursor: str, new: Sequence[Row], *, from_turn: int | None) -> None:
-        """What the source held in `from_turn` and later is replaced."""
-        self._run("INSERT OR IGNORE INTO sources (name) VALUES (?)", [name])
-        self._run("UPDATE sources SET version = ?, cursor = ? WHERE name = ?", [version, cursor, name])
-        (source,) = self._run("SELECT id FROM sources WHERE name = ?", [name]).fetchone()
-        if from_turn is not None:
-            replaced = "FROM holds WHERE source = ? AND turn >= ?"
-            self._released.update(
-                text for (text,) in self._run(f"SELECT text {replaced}", [source, from_turn])
+    def write(self, batch: Batch) -> None:
+        released: set[tuple[int]] = set()
+        for source, turn in batch.replaced:
+            released.update(
+                self._run("SELECT digest FROM holds WHERE source = ? AND turn >= ?", [source, turn])
             )
-            self._run(f"DELETE {replaced}", [source, from_turn])
+        self._run_many("DELETE FROM holds WHERE source = ? AND turn >= ?", batch.replaced)
+        self._run_many("DELETE FROM sources WHERE id = ?", [pair[:1] for pair in batch.replaced])
         (last,) = self._run("SELECT coalesce(max(id), 0) FROM texts").fetchone()
-        many = self._database.executemany
-        many("INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?, ?)", [row[:3] for row in new])
-        many(
-            f"INSERT OR IGNORE INTO holds SELECT {source}, ?2, ?3, id, ?4 FROM texts WHERE digest = ?1",
-            [(row[0], *row[3:]) for row in new],
-        )
+        self._insert("REPLACE INTO sources", batch.sources)
+        self._insert("INSERT OR IGNORE INTO texts (digest, text, spelled)", batch.texts)
+        self._insert("INSERT OR IGNORE INTO holds", batch.holds)
         self._run(
             "INSERT INTO words (rowid, text) SELECT id, coalesce(spelled, text) FROM texts WHERE id > ?",
             [last],
         )
+        unheld = [
+            row for row in released if not self._run("SELECT 1 FROM holds WHERE digest = ?", row).fetchone()
+        ]
+        for start in range(0, len(unheld), _ROWS_A_STATEMENT):
+            digests = [digest for (digest,) in unheld[start : start + _ROWS_A_STATEMENT]]
+            self._run(f"DELETE FROM texts WHERE digest IN ({','.join('?' * len(digests))})", digests)
 
-    def drop(self, name: str) -> None:
-        self.add(name, "", "", [], from_turn=0)
-        self._run("DELETE FROM sources WHERE name = ?", [name])
-
-    def sweep(self) -> None:
-        """Forget the texts that no source holds any more."""
-        self._database.executemany(
-            "DELETE FROM texts WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM holds WHERE text = ?1)",
-            [(text,) for text in sorted(self._released)],
-        )
+    def _insert(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        """Many rows a statement: `executemany` would wait for the interpreter's lock after each."""
+        start = 0
+        while start < len(rows):
+            # Powers of two, since compiling a statement of a new length costs more than running it.
+            size = min(1 << (len(rows) - start).bit_length() - 1, _ROWS_A_STATEMENT)
+            places = ",".join([f"({','.join('?' * len(rows[0]))})"] * size)
+            self._run(f"{statement} VALUES {places}", list(chain.from_iterable(rows[start : start + size])))
+            start += size
 
     def matches(self, expression: str, favoured: str, weight: float) -> Iterator[tuple[int, str]]:
-        """Ids and texts, best first; all of them for "". The score of one source is multiplied by `weight`."""
-        factor = """CASE WHEN rowid IN (SELECT text FROM holds JOIN sources ON source = id WHERE name = ?1)
-                    THEN ?2 ELSE 1 END"""
-        ranked = (
-            self._run(
-                f"SELECT rowid FROM words (?3) ORDER BY bm25(words) * {factor}, rowid DESC",
-                [favoured, weight, expression],
-            )
-            if expression
-            else self._run(f"SELECT rowid FROM texts ORDER BY {factor} DESC, rowid DESC", [favoured, weight])
+        """Digests and texts, best first. The scores of one source are multiplied by `weight`."""
+        ranked = self._run(
+            f"SELECT rowid FROM words (?) ORDER BY bm25(words) * {_FACTOR}, rowid DESC",
+            [expression, _number(favoured), weight],
         )
-        for (text,) in ranked:
-            yield from self._run("SELECT id, text FROM texts WHERE id = ?", [text])
+        for row in ranked:
+            yield from self._run("SELECT digest, text FROM texts WHERE id = ?", row).fetchall()
 
-    def holders(self, text: int) -> list[tuple[str, int, str, int]]:
+    def containing(self, symbols: str, favoured: str) -> Iterator[tuple[int, str]]:
+        """For what has no words: those of one source, then the newest."""
+        return self._run(
+            f"""SELECT digest, text FROM texts WHERE instr(coalesce(spelled, text), ?) OR instr(text, ?1)
+                ORDER BY {_FACTOR} DESC, rowid DESC""",
+            [symbols, _number(favoured), 2],
+        )
+
+    def holders(self, digest: int) -> list[tuple[str, int, str, int]]:
         """The name of each source that holds the text, with the passage's turn, key and `is_prompt`."""
         return self._run(
-            "SELECT name, turn, key, is_prompt FROM holds JOIN sources ON source = id WHERE text = ?", [text]
+            "SELECT name, turn, key, is_prompt FROM holds JOIN sources ON source = id WHERE digest = ?",
+            [digest],
         ).fetchall()
 
 
@@ -133,7 +147,7 @@ def using(path: Path, work: Callable[[Index], T]) -> T:
                 result = work(Index(database))
                 database.commit()
                 return result
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+        except (sqlite3.Error, OSError, ValueError) as error:
             trouble = error
     raise SessError(
         f"cannot build the search index: {trouble}",
@@ -145,7 +159,7 @@ def _existing(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(FileExistsError):
         path.touch(0o600, exist_ok=False)
-    return sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None)
+    return sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _replaced(path: Path) -> sqlite3.Connection:
@@ -164,4 +178,4 @@ def _copied(path: Path) -> sqlite3.Connection:
 
 
 def _temporary(_: Path) -> sqlite3.Connection:
-    return sqlite3.connect("", isolation_level=None)
+    return sqlite3.connect("", isolation_level=None, check_same_thread=False)

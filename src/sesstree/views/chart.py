@@ -10,7 +10,7 @@ from sesstree.views.lines import Line
 _HEIGHT = 5
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _MARGIN = 8
-_WIDEST_TURN = 4
+_WIDEST_TURN = 6
 
 
 def growth(steps: Sequence[Step], cells: int, colour: Callable[[int], str]) -> list[Line]:
@@ -19,12 +19,15 @@ def growth(steps: Sequence[Step], cells: int, colour: Callable[[int], str]) -> l
     columns = min(room, len(steps) * _WIDEST_TURN) // len(steps) * len(steps) or room
     edges = [column * len(steps) // columns for column in range(columns + 1)]
     groups = [steps[first : max(last, first + 1)] for first, last in pairwise(edges)]
-    peaks = [max(group, key=lambda step: step.tokens) for group in groups]
-    top = max(step.tokens for step in peaks) or 1
+    peaks = [max(group, key=lambda step: step.peak) for group in groups]
+    top = max(step.peak for step in peaks) or 1
     rows: list[Line] = []
     for row in reversed(range(_HEIGHT)):
         label = f"{compact(top):>6} ┤" if row == _HEIGHT - 1 else f"{'│':>{_MARGIN}}"
-        rows.append([(label, "dim"), *((_cell(step, top, row), colour(step.tokens)) for step in peaks)])
+        bars = [(_cell(step, top, row), colour(step.peak)) for step in peaks]
+        if (wide := columns // len(steps)) > 2:
+            bars[wide - 1 :: wide] = [(" ", "")] * len(steps)
+        rows.append([(label, "dim"), *bars])
     marks = [
         _mark(group) if not column or edges[column] != edges[column - 1] else ("─", "dim")
         for column, group in enumerate(groups)
@@ -35,7 +38,7 @@ def growth(steps: Sequence[Step], cells: int, colour: Callable[[int], str]) -> l
             ("c compaction", any(step.compactions for step in steps)),
             ("m merge", any(step.merges for step in steps)),
             ("* both", ("*", "bold") in marks),
-            ("░ estimated", not all(step.measured for step in peaks)),
+            ("░ estimated", not all(map(_is_measured, peaks))),
         )
         if is_used
     ]
@@ -47,9 +50,13 @@ def growth(steps: Sequence[Step], cells: int, colour: Callable[[int], str]) -> l
     return [*rows, [(f"{'└':>{_MARGIN}}", "dim"), *marks], [(f"{'turn':>6}  {axis}", "dim")]]
 
 
+def _is_measured(step: Step) -> bool:
+    return step.measured or step.peak > step.tokens
+
+
 def _cell(step: Step, top: int, row: int) -> str:
-    eighths = min(max(max(round(step.tokens / top * _HEIGHT * 8), 1) - row * 8, 0), 8)
-    if step.measured:
+    eighths = min(max(max(round(step.peak / top * _HEIGHT * 8), 1) - row * 8, 0), 8)
+    if _is_measured(step):
         return _EIGHTHS[eighths]
     return "░" if eighths >= 4 or not row else " "
 

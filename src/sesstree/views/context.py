@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sesstree.actions.context import Report
 from sesstree.actions.sessions import short_id
 from sesstree.model.gauge import compact
-from sesstree.model.text import count, shorten
+from sesstree.model.text import count, one_line, shorten
 from sesstree.views import chart, lines, results
 from sesstree.views.lines import Line
 
@@ -36,7 +36,7 @@ def report(found: Report, columns: int | None) -> list[Line]:
         _heading(found, colour(found.tokens)),
         chart.growth(found.growth, cells, colour) if found.turns > 1 else [],
         _section("In the window", _contents(found)),
-        _section("Largest results", _largest(found)),
+        _section("Largest results", _largest(found, cells)),
         _section("Loaded before the first prompt", _standing(found, cells)),
         _section("Facts", _facts(found, cells)),
         _saved(found),
@@ -70,9 +70,10 @@ def _heading(found: Report, colour: str) -> list[Line]:
 
 
 def _contents(found: Report) -> list[Line]:
-    shares = [(share.kind, share.tokens) for share in found.contents]
-    if len(shares) > _SHARES + 1:
-        shares[_SHARES:] = [("the rest", sum(tokens for _, tokens in shares[_SHARES:]))]
+    shares = [(share.kind, share.tokens) for share in found.contents if share.tokens * 100 >= found.tokens]
+    del shares[_SHARES:]
+    if (rest := found.tokens - sum(tokens for _, tokens in shares)) * 100 > found.tokens:
+        shares.append(("the rest", rest))
     return lines.table(
         [
             _about(tokens),
@@ -84,11 +85,16 @@ def _contents(found: Report) -> list[Line]:
     )
 
 
-def _largest(found: Report) -> list[Line]:
-    return lines.table(
-        [_about(each.tokens), (f"turn {each.turn}", "dim"), f"{each.tool} {_relative(each.target, found)}"]
-        for each in found.largest
-    )
+def _largest(found: Report, cells: int) -> list[Line]:
+    rows: list[Line] = []
+    for each in found.largest:
+        target, room = one_line(_relative(each.target, found)), max(cells - 21 - len(each.tool), 10)
+        # A path is known by its end, and a command by its start.
+        shown = (
+            f"…{target[1 - room :]}" if " " not in target and len(target) > room else shorten(target, room)
+        )
+        rows.append([_about(each.tokens), (f"turn {each.turn}", "dim"), f"{each.tool} {shown}"])
+    return lines.table(rows)
 
 
 def _relative(text: str, found: Report) -> str:

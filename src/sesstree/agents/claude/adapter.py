@@ -22,6 +22,7 @@ class Adapter(Agent):
     title = "Claude Code"
     tested_version = "2.1.358"
     expires = True
+    consent = "the folder"
     session_variables = (
         "AI_AGENT",
         "CLAUDECODE",

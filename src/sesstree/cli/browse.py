@@ -1,5 +1,7 @@
 import sys
 
+import typer
+
 from sesstree.cli import options
 from sesstree.errors import SessError
 
@@ -13,6 +15,8 @@ def browse() -> None:
     project = options.project()
     if not (options.is_interactive() and sys.stdout.isatty()) or project.env.get("TERM") == "dumb":
         raise SessError("`sess browse` needs a terminal", "use `sess log` and `sess show NAME` here")
-    from sesstree.views.browser.app import run
+    from sesstree.views.browser.app import Browser
 
-    run(project)
+    app = Browser(project)
+    app.run()
+    raise typer.Exit(app.return_code or 0)

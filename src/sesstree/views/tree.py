@@ -10,7 +10,7 @@ from sesstree.actions.sessions import short_id
 from sesstree.model.gauge import compact
 from sesstree.model.text import age, count, one_line, printable
 from sesstree.views import lines
-from sesstree.views.lines import Line, Styled
+from sesstree.views.lines import Line, Span, Styled
 
 CLOSED_SHOWN = 8  # under each parent; older closed work is folded
 _DEEPEST_INDENT = 8
@@ -158,15 +158,13 @@ def _cells(node: Entry | SessionEntry) -> tuple[Styled, Styled, list[Styled], St
     )
 
 
-def table(
-    shown: Sequence[Row], *, name_cells: int = _NAME_CELLS, cut: bool = False, fold_hint: str
-) -> list[Line]:
-    """A line for each row. `cut` shortens names that are wider than their column."""
+def table(shown: Sequence[Row], *, name_cells: int = _NAME_CELLS, fold_hint: str = "") -> list[Line]:
+    """A line for each row. It begins with four spans: guide, glyph, a space and name."""
     cells = [None if isinstance(row.node, Folded) else _cells(row.node) for row in shown]
     heads = [
         len(row.guide) + 2 + lines.width(own[1][0]) for row, own in zip(shown, cells, strict=True) if own
     ]
-    stop = max((min(head, name_cells) for head in heads if cut or head <= name_cells), default=0)
+    stop = max((head for head in heads if head <= name_cells), default=0)
     widths = [max((len(own[2][place][0]) for own in cells if own), default=0) for place in range(3)]
     found: list[Line] = []
     for row, own in zip(shown, cells, strict=True):
@@ -175,8 +173,7 @@ def table(
             found.append([(f"{row.guide}{folded(row.node)}{fold_hint}", "dim")])
             continue
         mark, name, columns, (summary, style) = own
-        head: Line = [(row.guide, "dim"), mark, " ", name]
-        line = list(lines.crop(head, stop) if cut else head)
+        line: list[Span] = [(row.guide, "dim"), mark, " ", name]
         at, column = lines.width(lines.plain(line)), stop + 2
         last = (one_line(printable(summary)), style)
         for span, width in zip((*columns, last), (*widths, 0), strict=True):
@@ -191,9 +188,8 @@ def table(
 
 def log(overview: Overview, *, fold: bool, ascii_only: bool = False) -> list[Line]:
     found = table(rows(overview, fold=fold), fold_hint=": sess log --all")
-    if not ascii_only:
-        return found
-    return [
-        [span if isinstance(span, str) else (span[0].translate(_ASCII), span[1]) for span in line]
-        for line in found
-    ]
+    return [list(map(_in_ascii, line)) for line in found] if ascii_only else found
+
+
+def _in_ascii(span: Span) -> Span:
+    return span if isinstance(span, str) else (span[0].translate(_ASCII), span[1])

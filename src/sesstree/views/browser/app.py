@@ -1,16 +1,13 @@
-"""The browser: keeps the two panes true to the disk, and hands keys to the verbs."""
+"""The browser: keeps the two panes true to the disk, and hands keys to them and to the verbs."""
 
 import asyncio
 import os
 import signal
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from textual import work
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.widgets import Input, Static
 
@@ -18,119 +15,51 @@ from sesstree.actions.overview import Entry, SessionEntry
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.text import count
-from sesstree.views import show, tree
-from sesstree.views.browser import dialogs, drawing, pages
+from sesstree.views import tree
+from sesstree.views.browser import dialogs, drawing, keys
 from sesstree.views.browser.bars import Keys, Progress, Report
+from sesstree.views.browser.dialogs import Answers, Form
 from sesstree.views.browser.outline import Outline
-from sesstree.views.browser.pages import Page
-from sesstree.views.browser.reader import Reader
-from sesstree.views.browser.state import State, anew, key
-from sesstree.views.tree import Folded, Node
-
-if TYPE_CHECKING:
-    from sesstree.views.browser.commands import Command
-
-TABS = ("Conclusion", "Brief", "Transcript")
-VERB_KEYS = {
-    "switch": "s",
-    "fork": "f",
-    "conclude": "c",
-    "merge": "m",
-    "abandon": "x",
-    "adopt": "b",
-    "edit": "e",
-}
-_SETTLE_SECONDS = 0.06  # a held arrow key reads none of the pages that it passes
-
-
-def run(project: Project) -> None:
-    project.picker = _no_picker
-    app = Browser(project)
-    app.run()
-    if app.return_code:
-        raise SystemExit(app.return_code)
+from sesstree.views.browser.pager import TABS, Pager
+from sesstree.views.browser.state import State, key
+from sesstree.views.tree import Folded
 
 
 def _no_picker(question: str, choices: Sequence[str]) -> int:
     raise SessError("\n  ".join([question, *choices]), "press a, and put the cursor on the one that you mean")
 
 
-def verbs_for(node: Node | None) -> list[str]:
-    if isinstance(node, SessionEntry):
-        return ["fork", "adopt"]
-    if not isinstance(node, Entry):
-        return [] if node else ["fork"]
-    applies = {
-        "switch": True,
-        "fork": True,
-        "conclude": not node.closed,
-        "merge": node.waiting,
-        "abandon": not node.closed and bool(node.parent),
-        "edit": True,
-    }
-    return [verb for verb, does in applies.items() if does]
-
-
-class Browser(App[None]):
+class Browser(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "Outline"
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-normal"), (130, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            Binding(letter, f"verb('{verb}')")
-            for verb, letter in {**VERB_KEYS, "undo": "u", "redo": "U"}.items()
-        ),
-        *(Binding(str(place + 1), f"tab({place})") for place in range(len(TABS))),
-        Binding("right,l", "next_tab(1)"),
-        Binding("left,h", "next_tab(-1)"),
-        Binding("space,ctrl+f", "page(1)"),
-        Binding("ctrl+b", "page(-1)"),
-        Binding("right_square_bracket", "jump(1)"),
-        Binding("left_square_bracket", "jump(-1)"),
-        Binding("down", "step(1)"),
-        Binding("up", "step(-1)"),
-        Binding("enter", "zoom"),
-        Binding("slash", "filter"),
-        Binding("a", "everything"),
-        Binding("escape", "back"),
-        Binding("question_mark", "keys"),
-        Binding("q,ctrl+c", "leave"),
-        Binding("ctrl+z", "suspend_process"),
-    ]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-normal"), (116, "-wide")]  # noqa: RUF012
+    BINDINGS = keys.BINDINGS
 
     def __init__(self, project: Project, poll_seconds: float = 1) -> None:
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.project = project
-        self.state = State(
-            project, everything=False
-        )  # a store that is refused is refused before the screen is taken
+        project.picker = _no_picker
+        self.state = State(project, everything=False)  # before the screen is taken, since it may be refused
         self.wanted: str | None = None  # the branch that the cursor goes to after the next reading
-        self.outline, self.reader, self.report = Outline(), Reader(), Report()
-        self._progress, self._keys, self._filter = (
-            Progress(),
-            Keys(),
-            dialogs.entry("name, state or words of a conclusion"),
-        )
+        self.outline, self.pager, self.report, self.progress = Outline(), Pager(), Report(), Progress()
+        self._keys = Keys()
+        self._filter = dialogs.entry("name, state or words of a conclusion")
+        self._filter_bar = Horizontal(Static("/"), self._filter, id="filter")
+        self._panes = Container(self.outline, self.pager, id="panes")
         self._poll_seconds = poll_seconds
         self._everything = False
-        self._tab = 0
-        self._showing: tuple[str, int] | None = None
+        self._query = ""
         self._trouble = ""
-        self._is_acting = False
-        self._stoppable: Command | None = None
         self._reading = asyncio.Lock()
-        self._page_thread = ThreadPoolExecutor(1)  # one, so that no two large transcripts are in memory
+        self._ready_for_keys = asyncio.Event()
 
     def compose(self) -> ComposeResult:
-        self._panes = Container(self.outline, self.reader, id="panes")
-        self._filter_bar = Horizontal(Static("/"), self._filter, id="filter")
-        yield from (self._panes, self._filter_bar, self.report, self._progress, self._keys)
+        yield from (self._panes, self._filter_bar, self.report, self.progress, self._keys)
 
     def on_mount(self) -> None:
-        self._filter.can_focus = False
         self._show_tree(next((entry.name for entry in self.state.overview.branches if entry.here), None))
         self._report_trouble()
         self.set_interval(self._poll_seconds, self._poll)
@@ -138,156 +67,120 @@ class Browser(App[None]):
             # Leaving in good order ends a model that is writing, and gives the terminal back.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
-    def on_unmount(self) -> None:
-        self._page_thread.shutdown(wait=False, cancel_futures=True)
-
     # Following the disk
 
     def _poll(self) -> None:
         if not self._reading.locked() and self.state.is_stale():
             self.run_worker(self.reload())
-        if self.reader.page.is_stale() and not any(worker.group == "page" for worker in self.workers):
-            self._show_page()
+        self.on_outline_moved()
 
     async def reload(self) -> None:
         async with self._reading:
-            old, node = self.state, self.outline.node
+            old = self.state
             try:
                 self.state = new = await asyncio.to_thread(State, self.project, self._everything)
             except (SessError, OSError) as error:
-                return self._report_trouble(_said(error))
+                self._report_trouble(_said(error))
+                return
             self._report_trouble()
-            changed = new.project.snapshot.contents != old.project.snapshot.contents
-            if changed or new.overview != old.overview or new.everything or self.wanted:
+            if new.overview != old.overview or new.differs_from(old) or new.everything or self.wanted:
                 node = self.outline.node
                 was = old.branch(node)
-                renamed = new.tree.by_id.get(was.id) if was else None
-                wanted, self.wanted = self.wanted, None
-                self._show_tree(wanted or (renamed.name if renamed else node and key(node)), changed=changed)
-        return None
+                now = new.tree.by_id.get(was.id) if was else None  # it may have been renamed
+                self._show_tree(self.wanted or (now.name if now else key(node) if node else None))
+                self.wanted = None
 
     def _report_trouble(self, failure: str = "") -> None:
         """Once, and taken back when it is mended."""
-        found = [
-            *(f"damaged: {problem}" for problem in self.state.overview.problems),
-            *self.state.project.remarks,
-        ]
-        trouble = failure or "\n".join(found)
-        if trouble != self._trouble and (trouble or self.report.has_class("failed")):
-            self.report.say(trouble, failed=True)
-        self._trouble = trouble
+        damage = [f"damaged: {problem}" for problem in self.state.overview.problems]
+        trouble = failure or "\n".join([*damage, *self.state.project.remarks])
+        if trouble != self._trouble:
+            if self.report.text == self._trouble:
+                self.report.say()
+            self.report.add(trouble, failed=True)
+            self._trouble = trouble
 
-    # Drawing
-
-    def _show_tree(self, wanted: str | None, *, changed: bool = False) -> None:
-        rows, matches = self.state.rows(self._filter.value)
+    def _show_tree(self, wanted: str | None) -> None:
+        rows, matches = self.state.rows(self._query)
         self.outline.show(rows, matches, wanted)
-        entries = self.state.overview.branches
-        states = [tree.label(entry) for entry in entries]
-        tally = [f"{states.count(state)} {state}" for state in ("open", "to merge") if state in states]
-        if self._filter.value.strip():
-            tally = [count(len(matches), "match", "matches")]
-        self.outline.border_title = drawing.text(
-            [(self.project.root.name, "bold"), (" · all" * self.state.everything, "dim")]
+        states = [tree.label(entry) for entry in self.state.overview.branches]
+        tally = " · ".join(
+            f"{states.count(state)} {state}" for state in ("open", "to merge") if state in states
         )
-        self.outline.border_subtitle = " · ".join(tally)
-        self.on_outline_moved(changed=changed)
+        title = [(self.project.root.name, "bold"), (" · all" * self.state.everything, "dim")]
+        self.outline.border_title = drawing.text(title)
+        self.outline.border_subtitle = count(len(matches), "match", "matches") if self._query else tally
+        self.on_outline_moved()
 
-    def on_outline_moved(self, _: object = None, *, changed: bool = False) -> None:
-        node = self.outline.node
-        self._offer_keys()
-        if (
-            (changed and not self.reader.page.source)
-            or self._showing != ((node and key(node)) or "", self._tab)
-            or not node
-        ):
-            self._show_page()
-
-    def _offer_keys(self) -> None:
-        offered = [(VERB_KEYS[verb], verb) for verb in verbs_for(self.outline.node) if verb != "edit"]
-        offered += [
-            ("/", "filter"),
-            ("a", "all"),
-            ("u", "undo"),
-            ("←→", "view"),
-            ("enter", "zoom"),
-            ("q", "quit"),
-            ("?", "keys"),
-        ]
-        typing = [("↑↓", "move"), ("enter", "keep the filter"), ("esc", "clear it")]
-        self._keys.offer(typing if self._filter.can_focus else offered)
-
-    def _show_page(self) -> None:
-        node = self.outline.node
-        showing = (key(node) if node else "", self._tab)
-        is_same, self._showing = showing == self._showing, showing
-        tab = 2 if isinstance(node, SessionEntry) and not self._tab else self._tab
-        branch = self.state.branch(node)
-        titles = ("Notes" if branch and not branch.conclusion else TABS[0], *TABS[1:])
-        self.reader.border_title = drawing.text(
-            [
-                span
-                for place, title in enumerate(titles)
-                for span in ((" · " * bool(place), "dim"), (title, "bold blue" if place == tab else "dim"))
-            ]
-        )
-        self.workers.cancel_group(self, "page")
-        if branch and not tab:
-            self.reader.show(
-                pages.markdown(show.page(self.state.tree, branch), branch.file), keep_place=is_same
-            )
-        elif isinstance(node, Entry | SessionEntry):
-            if not is_same:
-                self.reader.show(pages.remark("Reading…"))
-            self._load_page(node, tab, keep_place=is_same and bool(self.reader.page.caption))
-        else:
-            self.reader.show(self._no_page(node))
-
-    def _no_page(self, node: Folded | None) -> Page:
-        if node:
-            return pages.remark("a shows the older branches, and / finds them.")
-        if self._filter.value.strip():
-            return pages.remark("Nothing matches.", "`sess search WORDS` looks in transcripts too.")
-        return pages.remark(
-            "No branches yet.", "f forks your latest session.", "a shows the project's conversations."
-        )
-
-    @work(group="page")
-    async def _load_page(self, node: Entry | SessionEntry, tab: int, *, keep_place: bool) -> None:
-        await asyncio.sleep(_SETTLE_SECONDS)
-        make = pages.brief if tab == 1 else pages.transcript
-        try:
-            page = await asyncio.wrap_future(self._page_thread.submit(lambda: make(anew(self.project), node)))
-        except SessError as error:
-            page = pages.remark(error.message, error.hint)
-        except OSError as error:
-            page = pages.remark(_said(error))
-        self.reader.show(page, keep_place=keep_place)
+    def on_outline_moved(self) -> None:
+        self._keys.offer(keys.OFFERED_WHILE_TYPING if self._is_typing else keys.offered(self.outline.node))
+        self.pager.follow(self.state, self.outline.node, is_filtered=bool(self._query))
 
     # Looking
 
+    @property
+    def _is_typing(self) -> bool:
+        return self.focused is self._filter
+
+    @property
+    def _pane(self) -> Outline | Pager:
+        return self.pager if self.focused is self.pager else self.outline
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if len(self.screen_stack) > 1:
+            return action in ("focus_next", "focus_previous")
+        return not self._is_typing or action in keys.WHILE_TYPING
+
+    def action_step(self, number: int) -> None:
+        self._pane.step(number)
+
+    def action_screens(self, number: int) -> None:
+        self._pane.step(number * max(self._pane.size.height - 2, 1))
+
+    def action_edge(self, end: bool) -> None:
+        self._pane.edge(end)
+
+    def action_page(self, number: int) -> None:
+        self.pager.step(number * max(self.pager.size.height - 2, 1))
+
+    def action_jump(self, step: int) -> None:
+        self.pager.jump(step)
+
     def action_tab(self, place: int) -> None:
-        self._tab = place
+        self.pager.tab = place
         self.on_outline_moved()
 
     def action_next_tab(self, step: int) -> None:
-        self.action_tab((self._tab + step) % len(TABS))
+        self.action_tab((self.pager.tab + step) % len(TABS))
 
-    def action_page(self, number: int) -> None:
-        self.reader.action_screens(number)
+    def action_other_pane(self) -> None:
+        self._focus(self.pager if self.focused is self.outline else self.outline)
 
-    def action_jump(self, step: int) -> None:
-        self.reader.jump(step)
+    async def action_enter(self) -> None:
+        if self._is_typing:
+            await dialogs.caught_up(self._filter)
+            self.on_input_changed()
+            self._focus(self.outline)
+        elif isinstance(self.outline.node, Folded):
+            self.action_everything()
+        elif self._panes.has_class("zoomed"):
+            self._focus(self.outline)
+        else:
+            self._focus(self.pager, zoom=True)
 
-    def action_step(self, number: int) -> None:
-        self.outline.action_step(number)
+    def _focus(self, widget: Outline | Pager | Input, *, zoom: bool = False) -> None:
+        self._panes.set_class(zoom, "zoomed")
+        self._filter_bar.display = widget is self._filter or bool(self._query)
+        self.screen.set_focus(widget, scroll_visible=False)
+        self.on_outline_moved()
 
-    def action_zoom(self) -> None:
-        if isinstance(self.outline.node, Folded):
-            return self.action_everything()
-        self._panes.toggle_class("zoomed")
-        self.screen.set_focus(self.reader if self._panes.has_class("zoomed") else self.outline)
-        return None
+    def action_filter(self) -> None:
+        self._focus(self._filter)
+
+    def on_input_changed(self) -> None:
+        if (query := self._filter.value.strip()) != self._query:
+            self._query, node = query, self.outline.node
+            self._show_tree(key(node) if node and not query else None)
 
     def action_everything(self) -> None:
         self._everything = not self._everything
@@ -296,95 +189,90 @@ class Browser(App[None]):
     def action_keys(self) -> None:
         self.push_screen(dialogs.Help())
 
-    def action_filter(self) -> None:
-        self._panes.remove_class("zoomed")
-        self._filter_bar.display = self._filter.can_focus = True
-        self.screen.set_focus(self._filter)
-        self._offer_keys()
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if event.input is self._filter:
-            node = self.outline.node
-            self._show_tree(key(node) if node and not event.value.strip() else None)
-
-    def on_input_submitted(self) -> None:
-        self.screen.set_focus(self.outline)
-
-    def on_input_blurred(self, event: Input.Blurred) -> None:
-        if event.input is self._filter and self.app_focus:
-            self._filter.can_focus = False
-            self._filter_bar.display = bool(self._filter.value)
-            self._offer_keys()
-
     def action_back(self) -> None:
-        """One step at a time, the most harmless first."""
-        if self.report.display and not self._filter.has_focus:
+        if self.report.text and not self._is_typing:
             self.report.say()
-        elif self._panes.has_class("zoomed"):
-            self.action_zoom()
-        elif self._filter_bar.display:
+            return
+        if not self._panes.has_class("zoomed"):
             self._filter.value = ""
-            self._filter_bar.display = False
-            self.screen.set_focus(self.outline)
-        elif self._stoppable:
-            self._stoppable.stop()
+            self.on_input_changed()
+        self._focus(self.outline)
 
     # Acting
 
-    def action_verb(self, verb: str) -> None:
+    async def action_verb(self, verb: str) -> None:
         node = self.outline.node
-        if self._is_acting:
-            self.report.say("One thing at a time: wait for this to end.", failed=True)
-        elif verb in VERB_KEYS and verb not in verbs_for(node):
-            self.report.say(_why_not(verb, node), failed=True)
-        else:
-            self._is_acting = True
-            self._act(verb, None if isinstance(node, Folded) else node)
-
-    @work(group="verb")
-    async def _act(self, verb: str, node: Entry | SessionEntry | None) -> None:
-        from sesstree.views.browser.verbs import Verbs
-
+        name = node.name if isinstance(node, Entry) and verb != "fork" else None
+        blocking = [task for task in self.progress.tasks if not task.stop or task.branch == name]
+        if refusal := keys.why_not(verb, node) or "".join(
+            f"{task.what}: wait for that." for task in blocking[:1]
+        ):
+            self.report.say(refusal, failed=True)
+            return
         self.report.say()
-        verbs = Verbs(self, node)
+        # Keys that are typed ahead are meant for the form that is about to open.
+        self._ready_for_keys.clear()
+        self._act(verb, None if isinstance(node, Folded) else node)
+        await self._ready_for_keys.wait()
+
+    @work
+    async def _act(self, verb: str, node: Entry | SessionEntry | None) -> None:
         try:
-            said, failed = await getattr(verbs, verb)(), False
-        except (SessError, OSError) as error:
-            said, failed = _said(error), True
+            from sesstree.views.browser.verbs import Verbs
+
+            verbs = Verbs(self, node)
+            try:
+                said, failed = await getattr(verbs, verb)(), False
+            except (SessError, OSError) as error:
+                said, failed = _said(error), True
+        finally:
+            self._ready_for_keys.set()
         await self.reload()
-        self._is_acting = False
-        if text := "\n".join(filter(None, [*dict.fromkeys(verbs.project.remarks), said])):
-            self.report.say(text, failed=failed)
+        self.report.add("\n".join([*dict.fromkeys(verbs.project.remarks), said]).strip(), failed=failed)
+
+    async def ask(self, form: Form) -> Answers | None:
+        answered: asyncio.Future[Answers | None] = asyncio.get_running_loop().create_future()
+        await self.push_screen(form, answered.set_result)
+        self._ready_for_keys.set()
+        return await answered
+
+    def busy(
+        self, what: str, branch: str = "", stop: Callable[[], None] | None = None
+    ) -> AbstractContextManager[None]:
+        self._ready_for_keys.set()
+        return self.progress.running(what, branch, stop)
 
     @contextmanager
-    def busy(self, what: str, stoppable: "Command | None" = None) -> Iterator[None]:
-        self._stoppable = stoppable
-        self._progress.begin(what, can_stop=bool(stoppable))
-        try:
-            yield
-        finally:
-            self._stoppable = None
-            self._progress.end()
+    def aside(self) -> Iterator[None]:
+        """Give the terminal to another program. Textual would not take it back after an exception."""
+        failure = None
+        # Ctrl-Z in that program stops this process too, which must then leave the terminal alone.
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL) if os.name == "posix" else None
+        with self.suspend():
+            try:
+                yield
+            except Exception as error:
+                failure = error
+        if handler is not None:
+            signal.signal(signal.SIGTSTP, handler)
+        if failure:
+            raise failure
+
+    def action_interrupt(self) -> None:
+        """It stops the model that writes for the branch under the cursor, else the one that began last."""
+        stops = {task.branch: task.stop for task in self.progress.tasks if task.stop}
+        if self._is_typing:
+            self.action_back()
+        elif stops:
+            stops.get(getattr(self.outline.node, "name", ""), list(stops.values())[-1])()
+        else:
+            self.action_leave()
 
     @work
     async def action_leave(self) -> None:
-        question = dialogs.Form("quit", "Quit", ["A conclusion is being written. Quitting stops that."])
-        if not self._stoppable or await self.push_screen_wait(question) is not None:
+        running = " ".join(f"{task.what} has not ended." for task in self.progress.tasks)
+        if not running or await self.ask(Form("quit", "Quit", [f"{running} Quitting stops it."])) is not None:
             self.exit()
-
-
-def _why_not(verb: str, node: Node | None) -> str:
-    if isinstance(node, SessionEntry):
-        return "This session is in no branch. b makes a branch of it."
-    if not isinstance(node, Entry):
-        return "Put the cursor on a branch first."
-    if verb == "adopt":
-        return "b is for sessions that are in no branch; a shows them."
-    if node.closed:
-        return f"{node.name} is {tree.state(node)} already. s reopens it."
-    if not node.parent:
-        return f"{node.name} is a thread, with no parent. c concludes it."
-    return f"{node.name} has no conclusion waiting. c writes one."
 
 
 def _said(error: SessError | OSError) -> str:

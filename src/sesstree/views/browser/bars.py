@@ -1,9 +1,10 @@
 """The lines under the panes: what is going on, what was last said, and the keys that apply."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from textual.timer import Timer
+from msgspec import Struct
 from textual.widgets import Static
 
 from sesstree.views import lines
@@ -14,34 +15,59 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAMES_A_SECOND = 5
 
 
+class Task(Struct, frozen=True, eq=False):
+    what: str
+    branch: str
+    began: float
+    stop: Callable[[], None] | None
+
+
 class Progress(Static):
-    """Its clock runs only while it shows."""
+    """A line for each task that is running. Its clock ticks only while there is one."""
 
-    _clock: Timer | None = None
+    def __init__(self) -> None:
+        super().__init__()
+        self.tasks: list[Task] = []
 
-    def begin(self, what: str, can_stop: bool) -> None:
-        began = time.monotonic()
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(1 / _FRAMES_A_SECOND, self._tick, pause=True)
 
-        def tick() -> None:
-            elapsed = time.monotonic() - began
+    @contextmanager
+    def running(self, what: str, branch: str, stop: Callable[[], None] | None) -> Iterator[None]:
+        self.tasks.append(task := Task(what, branch, time.monotonic(), stop))
+        self._clock.resume()
+        self._tick()
+        try:
+            yield
+        finally:
+            self.tasks.remove(task)
+            self._tick()
+
+    def _tick(self) -> None:
+        shown: list[Span] = []
+        for task in self.tasks:
+            elapsed = time.monotonic() - task.began
             frame = _SPINNER[int(elapsed * _FRAMES_A_SECOND) % len(_SPINNER)]
-            clock = f"  {int(elapsed // 60)}:{int(elapsed % 60):02}{'  esc stops it' * can_stop}"
-            self.update(drawing.text([(f"{frame} ", "yellow"), what, (clock, "dim")]), layout=False)
-
-        self._clock = self.set_interval(1 / _FRAMES_A_SECOND, tick)
-        self.display = True
-        tick()
-
-    def end(self) -> None:
-        if self._clock:
-            self._clock.stop()
-        self.display = False
+            clock = f"  {int(elapsed // 60)}:{int(elapsed % 60):02}{'  ctrl+c stops it' if task.stop else ''}"
+            shown += ["\n", (f"{frame} ", "yellow"), task.what, (clock, "dim")]
+        self.update(drawing.text(shown[1:]))
+        self.display = bool(self.tasks)
+        if not self.tasks:
+            self._clock.pause()
 
 
 class Report(Static):
     """Stays until it is replaced or cleared, so that it can be read after coming back from elsewhere."""
 
+    text = ""
+
+    def add(self, text: str, *, failed: bool) -> None:
+        """A task that ends in the background must not hide what another has said."""
+        if text:
+            self.say(f"{self.text}\n{text}".strip(), failed=failed or self.has_class("failed"))
+
     def say(self, text: str = "", *, failed: bool = False) -> None:
+        self.text = text
         shown = drawing.text([text])
         shown.highlight_regex(r"(?m)^(error|damaged):", "bold red")
         shown.highlight_regex(r"(?m)^(hint|unverified|Seen before):", "bold yellow")

@@ -1,12 +1,16 @@
 """The questions that the browser asks."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from rich.columns import Columns
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from sesstree.views.browser import drawing
@@ -18,28 +22,34 @@ Answers = dict[str, str]
 class Choice(Static, can_focus=True):
     """One of a few words."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l,space", "turn(1)"),
-        Binding("left,h", "turn(-1)"),
-    ]
-
     def __init__(self, words: Sequence[str], value: str = "") -> None:
         super().__init__()
         self._words = words
         self.value = value if value in words else words[0]
 
     def on_mount(self) -> None:
-        self.action_turn(0)
+        self._turn(0)
 
     def on_click(self) -> None:
-        self.action_turn(1)
+        self._turn(1)
 
-    def action_turn(self, step: int) -> None:
+    def on_key(self, event: events.Key) -> None:
+        if step := {"right": 1, "l": 1, "space": 1, "left": -1, "h": -1}.get(event.key):
+            self._turn(step)
+
+    def _turn(self, step: int) -> None:
         self.value = self._words[(self._words.index(self.value) + step) % len(self._words)]
-        styles = {self.value: "reverse bold blue"}
-        # No-break spaces keep a choice on one line.
-        shown = [(f" {word} ".replace(" ", "\xa0"), styles.get(word, "dim")) for word in self._words]
-        self.update(drawing.text([span for word in shown for span in (word, " ")]))
+        shown = [
+            (f"● {word}", "bold cyan") if word == self.value else (f"○ {word}", "dim") for word in self._words
+        ]
+        self.update(Columns([drawing.text([word]) for word in shown], padding=(0, 2)))
+
+
+async def caught_up(field: Widget) -> None:
+    """Wait until it has taken the keys that were typed before this one."""
+    done = asyncio.Event()
+    if field.call_later(done.set):
+        await done.wait()
 
 
 def entry(placeholder: str, value: str = "") -> Input:
@@ -51,12 +61,11 @@ def entry(placeholder: str, value: str = "") -> Input:
 class Form(ModalScreen[Answers | None]):
     """Gives each field's value by its label, or None if it is cancelled. With no fields it asks yes or no."""
 
-    AUTO_FOCUS = "Input, Choice"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "accept", priority=True),
         Binding("escape,ctrl+c", "dismiss(None)", priority=True),
-        Binding("down", "app.focus_next", priority=True),
-        Binding("up", "app.focus_previous", priority=True),
+        Binding("down,tab", "app.focus_next", priority=True),
+        Binding("up,shift+tab", "app.focus_previous", priority=True),
     ]
 
     def __init__(
@@ -74,7 +83,12 @@ class Form(ModalScreen[Answers | None]):
             for label, field in self._fields.items():
                 yield Horizontal(Static(label, classes="label"), field, classes="field")
 
-    def action_accept(self) -> None:
+    def on_mount(self) -> None:
+        self.set_focus(next(iter(self._fields.values()), None))
+
+    async def action_accept(self) -> None:
+        for field in self._fields.values():
+            await caught_up(field)
         self.dismiss({label: field.value.strip() for label, field in self._fields.items()})
 
 
@@ -96,7 +110,8 @@ class Help(ModalScreen[None]):
         "e": "edit its file",
         "b": "make a branch of a session",
         "u U": "undo, redo",
-        "esc": "clear the message or filter; stop the model",
+        "esc": "clear the message or the filter",
+        "ctrl+c": "stop the model that is writing",
         "q": "quit",
     }
 

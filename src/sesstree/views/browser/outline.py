@@ -1,11 +1,9 @@
 """The pane that shows the tree. Only the rows in view are drawn."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from rich.style import Style
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -20,19 +18,11 @@ from sesstree.views.tree import Node, Row
 _STATE_CELLS = 11  # "  abandoned"
 _LIVE_CELLS = 6
 _NAME_CELLS = 36
+_NAME_SPANS = 4
 _SCRAP_CELLS = 12  # less of a summary than this says nothing
 
 
 class Outline(ScrollView, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "step(1)"),
-        Binding("up,k", "step(-1)"),
-        Binding("pagedown", "screens(1)"),
-        Binding("pageup", "screens(-1)"),
-        Binding("home,g", "edge(False)"),
-        Binding("end,G", "edge(True)"),
-    ]
-
     class Moved(Message):
         pass
 
@@ -50,7 +40,7 @@ class Outline(ScrollView, can_focus=True):
     def show(self, rows: Sequence[Row], matches: set[str], wanted: str | None) -> None:
         """The cursor goes to the row whose key is `wanted`; without that, to the first match, else it stays."""
         keys = [key(row.node) for row in rows]
-        before = self.cursor
+        before, reshaped = self.cursor, len(rows) != len(self.rows)
         self.rows, self._matches, self._table = rows, matches, None
         self.virtual_size = Size(0, len(rows))
         if wanted in keys:
@@ -58,25 +48,22 @@ class Outline(ScrollView, can_focus=True):
         else:
             nearest = max(min(before, len(rows) - 1), 0)
             self.cursor = next((place for place, each in enumerate(keys) if each in matches), nearest)
-        if self.cursor != before or matches:
+        if self.cursor != before or reshaped:
             self.call_after_refresh(self._reveal)
         self.refresh()
 
-    def action_step(self, number: int) -> None:
+    def step(self, number: int) -> None:
         self.cursor = max(min(self.cursor + number, len(self.rows) - 1), 0)
         self._reveal()
         self.refresh()
         self.post_message(self.Moved())
 
-    def action_screens(self, number: int) -> None:
-        self.action_step(number * self.size.height)
-
-    def action_edge(self, end: bool) -> None:
-        self.action_step(len(self.rows) if end else -len(self.rows))
+    def edge(self, end: bool) -> None:
+        self.step(len(self.rows) if end else -len(self.rows))
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
-            self.action_step(offset.y + self.scroll_offset.y - self.cursor)
+            self.step(offset.y + self.scroll_offset.y - self.cursor)
 
     def on_resize(self) -> None:
         self._table = None
@@ -89,13 +76,8 @@ class Outline(ScrollView, can_focus=True):
         self._table = self._table or self._laid_out(width - 1)
         line = _fitted(self._table[place], width - 1)
         if place == self.cursor:
-            # Reversed, since no one colour stands out on every terminal.
-            line = [
-                (
-                    lines.pad(f" {lines.plain(line)}", width),
-                    "reverse bold blue" if self.has_focus else "reverse dim",
-                )
-            ]
+            # Reversed, since no one background suits every terminal.
+            line = [(lines.pad(f" {lines.plain(line)}", width), "reverse cyan")]
         elif self._matches and key(self.rows[place].node) not in self._matches:
             line = [(f" {lines.plain(line)}", "dim")]
         else:
@@ -105,11 +87,12 @@ class Outline(ScrollView, can_focus=True):
     def _laid_out(self, width: int) -> list[Line]:
         any_live = any(getattr(row.node, "live", False) for row in self.rows)
         name_cells = max(min(width - _STATE_CELLS - _LIVE_CELLS * any_live, _NAME_CELLS), width // 2)
-        return tree.table(self.rows, name_cells=name_cells, cut=True, fold_hint="")
+        return tree.table(self.rows, name_cells=name_cells)
 
     def _reveal(self) -> None:
         around = Region(0, max(self.cursor - 2, 0), 1, 5)
         self.scroll_to_region(around, animate=False, immediate=True, x_axis=False)
+        self.vertical_scrollbar.position = self.scroll_y  # Textual leaves it behind while it is hidden
 
 
 def _fitted(line: Line, width: int) -> Line:
@@ -117,7 +100,7 @@ def _fitted(line: Line, width: int) -> Line:
     used = 0
     for place, span in enumerate(line):
         cells = lines.width(lines.plain([span]))
-        if used + cells > width and width - used < _SCRAP_CELLS and place:
+        if used + cells > width and width - used < _SCRAP_CELLS and place >= _NAME_SPANS:
             return line[:place]
         used += cells
     return lines.crop(line, width)

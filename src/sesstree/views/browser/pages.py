@@ -67,7 +67,7 @@ def transcript(project: Project, node: Entry | SessionEntry) -> Page:
     session, inherited = _session(project, node)
     version = _version(session.path)
     turns = project.agent(session.agent).read(session).turns()
-    blocks = [block for turn in turns[inherited:] for block in _turn(turn)]
+    blocks = [block for turn in turns[inherited:] for block in _turn(turn, session.cwd)]
     if inherited:
         blocks[:0] = [Block("remark", f"{count(inherited, 'turn')} from before the fork."), Block("gap")]
     if len(turns) <= inherited:
@@ -97,7 +97,7 @@ def _version(path: str) -> tuple[int, ...]:
     return tuple(number for stat in stats for number in (stat.st_mtime_ns, stat.st_size))
 
 
-def _turn(turn: Turn) -> Iterator[Block]:
+def _turn(turn: Turn, cwd: str) -> Iterator[Block]:
     tokens = next((event.tokens for event in reversed(turn.events) if event.tokens), None)
     yield Block("turn", f"turn {turn.number}" + (f" · {compact(tokens)}" if tokens else ""))
     after_line = False
@@ -108,16 +108,17 @@ def _turn(turn: Turn) -> Iterator[Block]:
             yield from _prose("prompt" if event.kind == "prompt" else "markdown", event.text)
             yield Block("gap")
             after_line = False
-        elif line := _line(event):
+        elif line := _line(event, cwd):
             yield line
             after_line = True
     if after_line:
         yield Block("gap")
 
 
-def _line(event: Event) -> Block | None:
+def _line(event: Event, cwd: str) -> Block | None:
     if tool := event.tool:
-        text = shorten(f"{'$' if tool.kind == 'shell' else tool.name} {tool.target}", 300)
+        target = tool.target if tool.kind == "shell" else tool.target.removeprefix(os.path.join(cwd, ""))
+        text = shorten(f"{'$' if tool.kind == 'shell' else tool.name} {target}", 300)
         return Block("tool", text) if tool.outcome == "ok" else Block("failure", f"{tool.outcome}: {text}")
     if event.kind == "error":
         return Block("failure", shorten(event.text, 300))

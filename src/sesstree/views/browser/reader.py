@@ -1,12 +1,10 @@
 """The pane that shows a page. Its place is a block and a line in it, so only what is in view is ever laid out."""
 
 from functools import lru_cache
-from typing import ClassVar
 
 from rich.console import Console, RenderableType
 from rich.style import Style
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -50,15 +48,6 @@ def _wrapped(content: RenderableType, width: int) -> list[Strip]:
 
 
 class Reader(Widget, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "lines(1)"),
-        Binding("up,k", "lines(-1)"),
-        Binding("pagedown", "screens(1)"),
-        Binding("pageup", "screens(-1)"),
-        Binding("home,g", "edge(False)"),
-        Binding("end,G", "edge(True)"),
-    ]
-
     def __init__(self) -> None:
         super().__init__()
         self.page = Page([])
@@ -73,13 +62,10 @@ class Reader(Widget, can_focus=True):
         self.border_subtitle = drawing.text([page.caption])
         self._redraw()
 
-    def action_lines(self, number: int) -> None:
+    def step(self, number: int) -> None:
         self._go(self._moved(self._place(), number))
 
-    def action_screens(self, number: int) -> None:
-        self.action_lines(number * max(self.size.height - 2, 1))
-
-    def action_edge(self, end: bool) -> None:
+    def edge(self, end: bool) -> None:
         self._go(self._last() if end else (0, 0))
 
     def jump(self, step: int) -> None:
@@ -90,10 +76,10 @@ class Reader(Widget, can_focus=True):
             self._go((found, 0))
 
     def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
-        self.action_lines(_WHEEL_LINES)
+        self.step(_WHEEL_LINES)
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.action_lines(-_WHEEL_LINES)
+        self.step(-_WHEEL_LINES)
 
     def on_resize(self) -> None:
         self._redraw()
@@ -120,11 +106,8 @@ class Reader(Widget, can_focus=True):
         return self._moved((len(self.page.blocks), 0), -self.size.height)
 
     def _place(self) -> Place:
-        return (
-            self._last()
-            if self._follows_end
-            else min(self._moved(min(self._top, self._last()), 0), self._last())
-        )
+        last = self._last()
+        return last if self._follows_end else min(self._moved(self._top, 0), last)
 
     def _moved(self, place: Place, number: int) -> Place:
         block, line = place[0], place[1] + number
@@ -144,14 +127,10 @@ class Reader(Widget, can_focus=True):
             if len(view) >= height:
                 break
         thumb = self._thumb(top)
+        bars = [drawing.strip([("┃" if y in thumb else " ", "dim")]) for y in range(height)]
         return [
-            Strip.join(
-                [
-                    line.adjust_cell_length(width - 1, Style()),
-                    drawing.strip([("▐" if y in thumb else " ", "dim")]),
-                ]
-            ).apply_style(self.rich_style)
-            for y, line in enumerate(view[:height])
+            Strip.join([line.adjust_cell_length(width - 1, Style()), bar]).apply_style(self.rich_style)
+            for line, bar in zip(view, bars, strict=False)
         ]
 
     def _thumb(self, top: Place) -> range:

@@ -47,6 +47,9 @@ class State:
     def is_stale(self) -> bool:
         return time.monotonic() > self._expires or set(_versions(self.project)) != self._files
 
+    def differs_from(self, other: "State") -> bool:
+        return self._files != other._files
+
     def branch(self, node: Node | None) -> Branch | None:
         return self.tree.find(node.name) if isinstance(node, Entry) else None
 

@@ -1,8 +1,7 @@
 """What the keys that change something do: each asks what it needs, then runs the real action or command."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from sesstree.actions import conclude, fork, launch, switch, undo, writers
@@ -34,6 +33,7 @@ class Verbs:
     def __init__(self, app: "Browser", node: Entry | SessionEntry | None) -> None:
         self._app = app
         self._node = node
+        self._shown = app.state.branch(node)
         self.project: Project = anew(app.project)
 
     @property
@@ -42,7 +42,11 @@ class Verbs:
         return self._node
 
     def _branch(self) -> Branch:
-        return self.project.snapshot.tree.named(self._entry.name)
+        """The one that was on screen: its name may since have gone to another."""
+        branch = self.project.snapshot.tree.named(self._entry.name)
+        if self._shown and branch.id != self._shown.id:
+            raise SessError(f"'{branch.name}' is now the name of another branch", "look at the tree again")
+        return branch
 
     async def switch(self) -> str:
         node = self._entry
@@ -115,7 +119,7 @@ class Verbs:
             arguments = ["conclude", f"--type={given['Type']}", *_WRITERS[given["Writer"]], "--", node.name]
             return await self._run(f"Concluding {node.name}", *arguments, can_stop=True)
         job = await self._work("Reading", lambda: conclude.job(self.project, self._branch(), given["Type"]))
-        with self._suspended():
+        with self._app.aside():
             done = conclude.conclude(job, "edit")
         return "\n".join([f"Wrote {done.branch.file}.", *map(lines.plain, results.doubts(done.doubts))])
 
@@ -168,7 +172,7 @@ class Verbs:
         return await self._run("Adopting", "adopt", f"--session={session.id}", "--", given["Name"])
 
     async def edit(self) -> str:
-        with self._suspended():
+        with self._app.aside():
             writers.edit(self.project, self.project.root / self._entry.file)
         return ""
 
@@ -189,8 +193,10 @@ class Verbs:
         return next((each for each in standing if each.kind not in ("undo", "redo")), None)
 
     async def _ask(self, form: Form) -> Answers | None:
-        given = await self._app.push_screen_wait(form)
+        given = await self._app.ask(form)
         self.project.refresh()  # the form may have been open for hours
+        if given is not None and self._shown:
+            self._branch()
         return given
 
     async def _work(self, what: str, action: Callable[[], T]) -> T:
@@ -199,7 +205,7 @@ class Verbs:
 
     async def _run(self, what: str, *arguments: str, can_stop: bool = False) -> str:
         command = Command(self.project, *arguments)
-        with self._app.busy(what, command if can_stop else None):
+        with self._app.busy(what, self._entry.name if can_stop else "", command.stop if can_stop else None):
             succeeded, said = await command.run()
         if succeeded:
             return said
@@ -210,25 +216,13 @@ class Verbs:
         raise SessError(*refusal.strip().split("\nhint: ", 1))
 
     def _open(self, branch: Branch, session: Session) -> str:
-        with self._suspended():
+        with self._app.aside():
             status = launch.here(self.project, branch, session, [])
         if status:
             raise SessError(
                 f"the agent exited with status {status}", f"`sess switch {branch.name}` shows what it says"
             )
         return ""
-
-    @contextmanager
-    def _suspended(self) -> Iterator[None]:
-        """Textual does not take the terminal back if an exception passes through `suspend`."""
-        failure = None
-        with self._app.suspend():
-            try:
-                yield
-            except Exception as error:
-                failure = error
-        if failure:
-            raise failure
 
 
 def _refusal(error: SessError) -> Line:

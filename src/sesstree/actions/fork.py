@@ -88,6 +88,7 @@ def _plan(project: Project, request: Request) -> _Plan:
     name = threads.usable_name(tree, request.name)
     question = threads.sentence(project, request.question, "a question")
     source = origin.find(project, request.source, f"sess fork {name} --from {{}}")
+    _refuse_suspended(project, source)
     parent = source.branch or threads.thread_for(project, source.session, taken=name)
     threads.require_room_below(tree, parent)
     if source.session and request.agent in (None, source.session.agent):
@@ -110,6 +111,16 @@ def _plan(project: Project, request: Request) -> _Plan:
         worktree=request.worktree,
     )
     return _Plan(request, source, parent, branch, agent, through, cwd)
+
+
+def _refuse_suspended(project: Project, source: Origin) -> None:
+    """As a new thread the session would be lost to its own branch, which git may bring back."""
+    if source.session and not source.branch and source.session.id in project.snapshot.all_bindings:
+        short = sessions.short_id(source.session.id)
+        raise SessError(
+            f"the branch of session {short} is not in this checkout",
+            f"bring its file back with git, or begin anew with `sess adopt NAME --session {short}`",
+        )
 
 
 def _planned_tree(tree: Tree, plan: _Plan) -> Tree:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sesstree import agents, files
 from sesstree.agents.base import Agent
 from sesstree.errors import Damage, SessError
-from sesstree.model.settings import Settings
+from sesstree.model.settings import FORMAT, Settings
 from sesstree.model.text import printable
 from sesstree.store import layout
 from sesstree.store.change import Change
@@ -99,6 +99,10 @@ class Project:
             return Settings(**{**parsing.config(data), **chosen})
         except Damage as damage:
             raise damage.refusal(path) from None
+        except parsing.NewerFormat as newer:
+            raise SessError(
+                f"{path} is format {newer}; this sess reads up to {FORMAT}", "upgrade sess"
+            ) from None
 
     def user_cache(self, *parts: str) -> Path:
         """A private folder outside the project, for what can be derived again."""

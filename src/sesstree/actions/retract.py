@@ -8,7 +8,7 @@ from sesstree.errors import SessError
 from sesstree.model.branch import Branch, Claim
 from sesstree.model.text import shorten
 from sesstree.model.tree import Tree
-from sesstree.store.change import Change
+from sesstree.store.change import Change, body_of
 
 _WHY_LIMIT = 500
 _SHORTEST_PREFIX = 4
@@ -89,10 +89,10 @@ def _withdraw_claim(change: Change, claim: Claim, why: str) -> None:
         held.source.file: held.source for held in change.tree.all_claims if held.claim.key == claim.key
     }
     for source in sources.values():
-        text = change.text(source)
         if isinstance(source, Branch):
-            struck = body.Body(text, source.id, typed=bool(source.type)).with_withdrawn(claim.key, why)
+            struck = body_of(source).with_withdrawn(claim.key, why)
         else:
+            text = change.text(source)
             struck = claims.strike(text, claims.loose_lessons(text, source.moved), claim.key, why)
         change.edit(source, struck)
     if claim.key not in change.tree.withdrawn:  # it stands only in an earlier conclusion that was merged

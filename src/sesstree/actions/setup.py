@@ -6,6 +6,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from sesstree import files
@@ -47,7 +48,7 @@ def ensure(project: Project, agent: Agent, folder: Path) -> Readiness:
             )
         readiness = agent.readiness(where)
         if readiness.state == "needs-consent":
-            project.remarks.append(readiness.advice)
+            project.remarks.append(f"{agent.title} does not run the hook yet: {readiness.advice}.")
         return readiness
     except (SessError, OSError) as error:
         project.remarks.append(f"Could not set up {agent.title}: {error}")
@@ -68,7 +69,8 @@ def init(project: Project, names: Sequence[str], *, status_line: bool, agents_md
     here = site(project, project.cwd)
     for agent in chosen:
         changes += _install(project, agent, here, status_line=status_line)
-        project.remarks += filter(None, [agent.readiness(here).advice])
+        if advice := agent.readiness(here).advice:
+            project.remarks.append(f"{agent.title}: {advice}.")
     if agents_md:
         changes += instructions.add(here)
     elif not chosen:
@@ -86,13 +88,15 @@ def remove(project: Project) -> list[Change]:
     """The conclusions stay. A file that cannot be edited does not keep the others from being cleaned."""
     from sesstree.agents import instructions
     from sesstree.repo import exclude
+    from sesstree.repo.layout import owning_checkout
 
     bound = [sessions.folder(project, binding.cwd) for binding in project.snapshot.all_bindings.values()]
     if project.store.exists:
         project.store.prepare_local()
         files.replace(project.store.path(_REMOVED), b"", private=True)
     changes, refusals = [], []
-    for folder in dict.fromkeys([project.cwd, *project.checkouts, *bound]):
+    folders = dict.fromkeys([project.cwd, *project.checkouts, *bound])
+    for folder in folders:
         for uninstall in (*(agent.uninstall for agent in project.agents), instructions.remove):
             try:
                 changes += uninstall(site(project, folder))
@@ -100,7 +104,8 @@ def remove(project: Project) -> list[Change]:
                 refusals.append(error)
     if refusals:
         raise SessError(refusals[0].message, "repair that file, then run `sess init --remove` again")
-    exclude.stop_ignoring(project.root)
+    for folder in folders:
+        exclude.stop_ignoring(owning_checkout(project.checkout_of(folder), folder / layout.STORE))
     return changes
 
 
@@ -110,8 +115,6 @@ def _unfinished(project: Project, agent: Agent, where: Site) -> Path:
 
 def _install(project: Project, agent: Agent, where: Site, *, status_line: bool) -> list[Change]:
     """Under the lock, since each file is read, changed and written back."""
-    from sesstree.repo import exclude
-
     unfinished = _unfinished(project, agent, where)
     with project.store.locked():
         try:
@@ -128,10 +131,19 @@ def _install(project: Project, agent: Agent, where: Site, *, status_line: bool) 
             raise SessError(
                 f"cannot set up {agent.title}: {error}", "fix that, then run `sess init`"
             ) from None
-        made = [each.path for each in changes if each.created and each.path.is_relative_to(where.root)]
-        exclude.ignore_locally(where.root, [path.relative_to(where.root).as_posix() for path in made])
+        _hide_from_git(where.root, [each.path for each in changes if each.created])
         unfinished.unlink(missing_ok=True)
     return changes
+
+
+def _hide_from_git(root: Path, paths: Sequence[Path]) -> None:
+    """Each in the repository that holds it, which may be a submodule."""
+    from sesstree.repo import exclude
+    from sesstree.repo.layout import owning_checkout
+
+    inside = [path for path in paths if path.is_relative_to(root)]
+    for owner, owned in groupby(inside, key=lambda path: owning_checkout(root, path)):
+        exclude.ignore_locally(owner, [path.relative_to(owner).as_posix() for path in owned])
 
 
 def listed(project: Project, changes: Sequence[Change]) -> list[str]:

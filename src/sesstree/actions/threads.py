@@ -60,9 +60,12 @@ def add(project: Project, change: Change, branch: Branch) -> Branch:
 
 
 def new_thread(name: str, goal: str, agent: str = "", session: str = "") -> Branch:
+    from sesstree.model.body import Body
+
     titles = ("Constraints", "Decisions", "State", "Next")
     body = "\n## Goal\n" + (f"\n- {goal}\n" if goal else "") + "".join(f"\n## {title}\n" for title in titles)
-    return Branch(name, new_id(), agent=agent, created=now(), session=session, body=body)
+    thread = Branch(name, new_id(), agent=agent, created=now(), session=session, body=body)
+    return structs.replace(thread, notes=Body(body, thread.id, typed=False).notes())
 
 
 def thread_for(project: Project, session: Session | None, taken: str = "") -> Branch:

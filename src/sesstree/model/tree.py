@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sesstree.errors import SessError
 from sesstree.model.branch import NAME_LIMIT, Branch, Claim, Conclusion, LessonFile, Merge, is_reserved, slug
@@ -49,7 +49,6 @@ class Tree:
         problems: Iterable[Problem] = (),
     ) -> None:
         self.problems = list(problems)
-        self.lesson_files = sorted(lesson_files, key=lambda file: (file.created, file.name))
         self.by_id: dict[str, Branch] = {}
         self._by_name: dict[str, Branch] = {}
         # Of a file and its copy, the shorter name is the original.
@@ -59,6 +58,9 @@ class Tree:
             else:
                 self.by_id[branch.id] = self._by_name[slug_of(branch)] = branch
         self._parents = self._link()
+        self.lesson_files = sorted(
+            map(self._with_id, lesson_files), key=lambda file: (file.created, file.name)
+        )
         self._children: dict[str, list[Branch]] = defaultdict(list)
         self._merged: dict[str, list[tuple[Branch, Merge]]] = defaultdict(list)
         self._lesson_files: dict[str, list[LessonFile]] = defaultdict(list)
@@ -71,6 +73,12 @@ class Tree:
 
     def __iter__(self) -> Iterator[Branch]:
         return iter(self.by_id.values())
+
+    def _with_id(self, file: LessonFile) -> LessonFile:
+        """A file that was written by hand may give its branch by name."""
+        if file.branch and file.branch not in self.by_id and (owner := self.find(file.branch)):
+            return structs.replace(file, branch=owner.id)
+        return file
 
     def _link(self) -> dict[str, Branch]:
         """A branch whose parent is missing, or is its own descendant, is reported and shown as a root."""

@@ -85,10 +85,8 @@ class Change:
         self.put(_path(record), document.encode())
 
     def edit_body(self, branch: Branch, rewrite: "Callable[[Body], str]", /, **fields: Any) -> Branch:
-        from sesstree.model.body import Body
-
         branch = self.fresh(branch)
-        self.edit(branch, rewrite(Body(branch.body, branch.id, bool(branch.type), branch.moved)), **fields)
+        self.edit(branch, rewrite(body_of(branch)), **fields)
         return self.fresh(branch)
 
     def text(self, record: Branch | LessonFile) -> str:
@@ -100,9 +98,14 @@ class Change:
     def rename(self, branch: Branch, name: str) -> None:
         if f"{name}.md" in self._contents:
             raise SessError(f"{layout.STORE}/{name}.md already exists", "choose another name")
-        for child in self.tree.children(branch):
-            if child.parent != branch.id:  # linked by name, by hand
+        # A link by name, written by hand, becomes a link by id.
+        tree = self.tree
+        for child in tree.children(branch):
+            if child.parent != branch.id:
                 self.edit(child, parent=branch.id)
+        for file in tree.lesson_files:
+            if file.branch == branch.id and branch.id.encode() not in self._contents[_path(file)]:
+                self.edit(file, branch=branch.id)
         self.edit(branch)  # writes down an id that so far came from its name
         self.put(f"{name}.md", self._contents[_path(branch)])
         self.remove(branch)
@@ -118,6 +121,12 @@ class Change:
 
     def set_checkout(self, branch: Branch, checkout: Checkout | None) -> None:
         self.put(f"{layout.WORKTREES}/{branch.id}.json", msgspec.json.encode(checkout) if checkout else None)
+
+
+def body_of(branch: Branch) -> "Body":
+    from sesstree.model.body import Body
+
+    return Body(branch.body, branch.id, bool(branch.type), branch.moved)
 
 
 def _path(record: Branch | LessonFile) -> str:

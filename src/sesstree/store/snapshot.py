@@ -29,6 +29,7 @@ _UNREADABLE = {
     b"\0denied": "it cannot be opened",
 }
 _LINK, _LARGE, _DENIED = _UNREADABLE
+_CONFIG_NAMES = (layout.CONFIG, "config.yml")  # a near miss is reported, not passed over
 _SUFFIXES = {"": ".md", layout.LESSONS: ".md", layout.BINDINGS: ".json", layout.WORKTREES: ".json"}
 
 
@@ -75,7 +76,7 @@ def read_contents(store: str) -> Contents:
         ):
             for entry in entries:
                 name = f"{folder}/{entry.name}" if folder else entry.name
-                if name != layout.CONFIG and not _is_record(entry.name.lower(), suffix):
+                if name.lower() not in _CONFIG_NAMES and not _is_record(entry.name.lower(), suffix):
                     continue
                 if (data := _read(entry)) is not None:
                     contents[name] = data
@@ -144,6 +145,8 @@ def _parse(name: str, data: bytes, known: Parsed | None) -> Parsed:
             raise Damage(1, "its name holds a control character")
         if file == layout.CONFIG:
             return Parsed(data, settings=parsing.config(data))
+        if name.lower() in _CONFIG_NAMES:
+            raise Damage(1, f"settings are read from {layout.CONFIG} only, so move them there")
         if folder:
             return Parsed(data, lessons=parsing.lesson_file(file[:-3], data))
         branch = parsing.branch(file[:-3], data, known.branch if known else None)

@@ -191,6 +191,7 @@ def test_merges_are_marked_and_savings_counted(box):
 
     assert report(box, CLAUDE_CODE_SESSION_ID=side.id).branch == "side"
     assert report(box, str(side.path)).branch == "side"
+    assert report(box, "side").recommendation.command == "sess switch main"
     side.path.unlink()
     assert report(box, "side").tokens == 61_000 and not side.path.exists()
 

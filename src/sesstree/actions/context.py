@@ -110,7 +110,7 @@ def report(project: Project, source: str | None) -> Report:
         ],
         flags=_flags(standing, size, cwd),
         saved=_saved(project, branch) if branch else None,
-        recommendation=advice.recommend(seen, facts, situation),
+        recommendation=(branch and _finished(project, branch)) or advice.recommend(seen, facts, situation),
     )
 
 
@@ -132,11 +132,8 @@ def _from_file(project: Project, path: Path) -> tuple[Agent, Transcript, Session
                 raise SessError(f"{path} is a file of {agent.title}, but it holds no conversation", hint)
             ours = agent.sessions(project.checkouts) if os.path.isdir(transcript.cwd) else []
             real = os.path.realpath(path)
-            return (
-                agent,
-                transcript,
-                next((each for each in ours if os.path.realpath(each.path) == real), None),
-            )
+            held = [each for each in ours if os.path.realpath(each.path) == real]
+            return agent, transcript, held[0] if len(held) == 1 else None  # a database holds many
     titles = ", ".join(agent.title for agent in project.agents)
     raise SessError(f"{path} holds no conversation in a format that sess reads ({titles})", hint)
 
@@ -176,6 +173,21 @@ def _of_branch(project: Project, branch: Branch) -> Session:
         return session
     fault = f"the transcript of '{branch.name}' is gone" if bound else f"'{branch.name}' has no session here"
     raise SessError(fault, f"`sess switch {branch.name}` starts one on its brief")
+
+
+def _finished(project: Project, branch: Branch) -> advice.Advice | None:
+    """Once a branch's work is over, its window no longer matters."""
+    if branch.is_waiting:
+        return advice.Advice(
+            "carry-on", f"sess merge {branch.name}", f"{branch.name} is concluded: merge it."
+        )
+    if not branch.is_closed:
+        return None
+    above = project.snapshot.tree.open_ancestor(branch)
+    command = f"sess switch {above.name}" if above else "sess start NAME"
+    return advice.Advice(
+        "carry-on", command, f"{branch.name} is {branch.status}: the work goes on elsewhere."
+    )
 
 
 def _lines(loaded: Standing) -> int:

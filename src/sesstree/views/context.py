@@ -90,10 +90,9 @@ def _largest(found: Report, cells: int) -> list[Line]:
     for each in found.largest:
         target, room = one_line(_relative(each.target, found)), max(cells - 21 - len(each.tool), 10)
         # A path is known by its end, and a command by its start.
-        shown = (
-            f"…{target[1 - room :]}" if " " not in target and len(target) > room else shorten(target, room)
-        )
-        rows.append([_about(each.tokens), (f"turn {each.turn}", "dim"), f"{each.tool} {shown}"])
+        if len(target) > room:
+            target = f"{target[: room - 1]}…" if " " in target else f"…{target[1 - room :]}"
+        rows.append([_about(each.tokens), (f"turn {each.turn}", "dim"), f"{each.tool} {target}"])
     return lines.table(rows)
 
 

@@ -55,9 +55,9 @@ def _failures(events: Sequence[Event]) -> list[Sign]:
                 ended[command] = streak
     failing = {command: turns for command, turns in streaks.items() if len(turns) >= _REPEATED_FAILURES}
     found = [
-        Sign("failing", f"{code(shorten(command, 40))} failed {_times(turns)}", turns)
+        Sign("failing", f"{code(shorten(command, 100))} failed {_times(turns)}", turns)
         if command in failing
-        else Sign("failed", f"{code(shorten(command, 30))} failed {_times(turns)}, then passed", turns)
+        else Sign("failed", f"{code(shorten(command, 100))} failed {_times(turns)}, then passed", turns)
         for command, turns in (ended | failing).items()
     ]
     return sorted(found, key=lambda sign: (sign.kind != "failing", -sign.turns[-1]))
@@ -81,7 +81,7 @@ def _rereads(events: Sequence[Event]) -> list[Sign]:
     return [
         Sign(
             "reread",
-            f"{code(shorten(path.rpartition('/')[2], 36))} was read {_times(turns)}, unchanged",
+            f"{code(shorten(path.rpartition('/')[2], 100))} was read {_times(turns)}, unchanged",
             turns,
         )
         for path, turns in sorted(repeated, key=lambda pair: (-len(pair[1]), -pair[1][-1]))

@@ -115,6 +115,14 @@ def test_two_terminals_on_one_session_each_get_it_once(box, claude, main, merged
         text = claude.say(terminal, "go on").text
         assert text.count(first) == text.count(second) == 1
 
+    third = merged("three")
+    claude.say(main, "go on")
+    claude.say(twin, "!true")  # no hook runs, so the transcript now ends in a history without it
+    claude.type(twin, "/exit")
+    twin.wait_for("[exited")
+    for _ in range(2):
+        assert claude.say(main, "go on").text.count(third) == 1
+
 
 def test_a_native_branch_inherits_what_came_and_is_adopted_by_conclude(box, claude, main, merged):
     before, parent = merged("before"), claude.session_in(main)

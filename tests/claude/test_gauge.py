@@ -1,8 +1,13 @@
 """The status line and the warnings, in the real Claude Code's terminal."""
 
 import json
+import os
 import re
 
+import pytest
+
+from sesstree.actions.project import Project
+from support.drivers.claude_log import Log
 from support.loop import conclude, session_of
 from support.model import Reply
 from support.sandbox import wait_until
@@ -63,3 +68,33 @@ def test_thresholds_in_percent_beside_the_users_own_status_line(box, claude):
         assert colour_of(terminal, f"{tokens // 1000}k") == colour
     claude.say(terminal, "go on")
     terminal.wait_for("204k tokens are in context. /handoff")
+
+
+@pytest.mark.parametrize(
+    ("readings", "turns"),
+    [
+        ([(3, 3000), (3, 2000), (3, 1000)], 1),
+        ([(3, 3000), (3, 0)], 0),
+        ([(2, 3000), (3, 2000)], 3),  # a request was made, so the context has really shrunk
+        ([(3, 2000), (3, 1000)], 3),  # the transcript has gone on since
+        ([(3, 3000), (3, 1234)], 3),  # no reply had that size
+    ],
+)
+def test_only_a_fall_to_an_earlier_size_without_a_request_is_a_rewind(box, readings, turns):
+    log = Log(box)
+    for tokens in (1000, 2000, 3000):
+        log.turn("go on", tokens)
+    (box.store / ".local").mkdir(parents=True)
+    running = box.home / ".claude/sessions/1.json"
+    running.parent.mkdir()
+    running.write_text(json.dumps({"pid": os.getpid(), "sessionId": log.id}))
+    for requests, tokens in readings:
+        status = {"session_id": log.id, "transcript_path": str(log.path), "cwd": str(box.project)}
+        status["prompt_cache"] = {"requests": requests}
+        status["context_window"] = {"current_usage": {"input_tokens": tokens}}
+        line = box.sess("statusline", stdin=json.dumps(status), env={"CLAUDE_PID": str(os.getpid())}).stdout
+    assert "3k" not in line
+    agent = Project(box.project, box.env).agent("claude")
+    assert len(agent.read(log.session).turns()) == turns
+    running.unlink()  # a rewind ends with its process: the agent resumes with every turn
+    assert len(agent.read(log.session).turns()) == 3

@@ -6,7 +6,9 @@ from support.sandbox import wait_until
 from support.terminal import Terminal
 
 LESSON = "Tried a lock; it failed because the race is in the clock."
-HANDOFF = "## Summary\n\nThe callback works.\n\n## State\n\n- Tokens are stored.\n\n## Next\n\n- Add the logout route.\n"
+HANDOFF = (
+    "## Summary\n\nIt half works.\n\n## State\n\n- Tokens are stored.\n\n## Next\n\n- Add the logout route.\n"
+)
 BRIEF = ("Ship OAuth login", "No new dependencies", "Add the logout route.")
 
 

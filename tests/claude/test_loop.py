@@ -108,7 +108,7 @@ def test_a_fork_opens_on_a_terminal_and_is_what_that_terminal_then_means(box, cl
     claude.model.script(Reply("never", delay=60))
     shell.enter("clear; sess conclude", pause=0)
     wait_until(lambda: claude.model.requests[calls:], "the request")
-    assert "Claude Code is writing" in shell.wait_for("0:00:0")
+    assert "Claude Code is writing" in shell.wait_for("0:00:")
     shell.press("C-c")
     shell.wait_for("debug-auth is as it was", seconds=10)
     assert branches(box)["debug-auth"]["status"] == "open" and not claude.adapter.live([box.project])

@@ -96,8 +96,8 @@ def collect(
     parcel = _pack(project, due, limit)
     receipts.record(project.store, parcel.blocks)
     sent = [block.marker for block in parcel.blocks]
-    if occasion != "push":
-        progress.views[process] = list(dict.fromkeys(history.markers + sent))
+    if process and occasion != "push":
+        progress.set_view(process, list(dict.fromkeys(history.markers + sent)))
     new = [Flight(sent, moment, seen, history.replies, history.unqueued)] if sent else []
     progress.flights = msgspec.to_builtins(flights.of_others(earlier, moment) + flying + new)
     parcel.confirmed = not due and not flying and not is_shared
@@ -108,12 +108,13 @@ def _see_as_process(
     project: Project, bound: Binding, progress: Progress, history: History, process: str
 ) -> bool:
     """Two terminals on one session write to one transcript, but each knows only its own turns."""
-    others = {marker for key, view in progress.views.items() if key != process for marker in view}
-    if (
-        progress.views.keys() <= {process}
-        or project.agent(bound.agent).live(project.checkouts).count(bound.session) < 2
-    ):
+    if not process or progress.views.keys() <= {process}:
         return False
+    # The other may have been closed since, and still be the one that wrote last.
+    is_overtaken = process in list(progress.views)[:-1]
+    if not is_overtaken and project.agent(bound.agent).live(project.checkouts).count(bound.session) < 2:
+        return False
+    others = {marker for key, view in progress.views.items() if key != process for marker in view}
     own = progress.views.get(process, [])
     earlier = history.markers[: history.compacted_at or 0]
     later = [

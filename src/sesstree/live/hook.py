@@ -50,8 +50,7 @@ def _handle(agent: str, glance: Glance, event: wire.HookEvent) -> tuple[str, str
     if event.kind in ("clearing", "cleared") and (notice := _follow_clear(glance, event, process)):
         return "", notice
     if event.kind in ("clearing", "end"):
-        _keep_copy(agent, glance, event)
-        readings.forget(glance.cache(agent), event.session)
+        _end(agent, glance, event, process)
         return "", ""
 
     path = event.path if os.path.exists(event.path) else str(glance.binding.get("path", ""))
@@ -126,7 +125,12 @@ def _follow_clear(glance: Glance, event: wire.HookEvent, process: str) -> str:
     return ""
 
 
-def _keep_copy(agent: str, glance: Glance, event: wire.HookEvent) -> None:
+def _end(agent: str, glance: Glance, event: wire.HookEvent, process: str) -> None:
+    readings.forget(glance.cache(agent), event.session)
+    progress = Progress(glance.store, event.session)
+    if process in progress.views:
+        progress.set_view(process, progress.views[process])
+        progress.save()
     if glance.binding and os.path.isfile(event.path) and agents.adapter(agent).expires:
         from sesstree.store import keepsakes
 

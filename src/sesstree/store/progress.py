@@ -40,12 +40,16 @@ class Progress:
         self._saved = saved = load_json(self._path)
         # The store's stamp and the transcript's cursor when nothing was owed.
         self.idle: dict[str, list[Any]] = dict(saved.get("idle", {}))
-        # The markers that each process has read.
+        # The markers that each process has read. The process that was heard of last comes last.
         self.views: dict[str, list[str]] = dict(saved.get("views", {}))
         # Blocks that were sent but may not be in the transcript yet: see model.flights.
         self.flights: list[dict[str, Any]] = saved.get("flights", [])
         self.warned: bool = saved.get("warned", False)
         self.restated_at: int | None = saved.get("restated_at")
+
+    def set_view(self, process: str, markers: list[str]) -> None:
+        self.views.pop(process, None)
+        self.views[process] = markers
 
     @staticmethod
     def forget(store: str, session_id: str) -> None:
@@ -63,5 +67,5 @@ class Progress:
             "warned": self.warned,
             "restated_at": self.restated_at,
         }
-        if fields != self._saved and (self._saved or any(fields.values())):
+        if json.dumps(fields) != json.dumps(self._saved) and (self._saved or any(fields.values())):
             save_json(self._path, fields)

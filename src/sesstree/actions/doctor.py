@@ -3,13 +3,14 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sesstree.actions import sessions, setup
 from sesstree.actions.project import Project
 from sesstree.agents import process
-from sesstree.agents.base import Agent
+from sesstree.agents.base import Agent, Readiness
 from sesstree.errors import SessError
 
 
@@ -18,10 +19,11 @@ class AgentReport(Struct, frozen=True):
     title: str
     tested_version: str
     lacks: list[str]
-    executable: str | None = None
+    consent: str
+    executable: str | None
     version: str | None = None
     sessions: int = 0
-    used: bool = False  # a branch of this project has one of its sessions
+    used: bool = False  # an open branch of this project has one of its sessions
     setup: str = "missing"
     advice: str = ""
 
@@ -41,7 +43,7 @@ def diagnose(project: Project) -> Diagnosis:
     problems = list(map(str, tree.problems))
     for report in reports:
         if report.used and not report.executable:
-            problems.append(f"{report.title} has sessions in the tree, but is not on the PATH")
+            problems.append(f"{report.title} has sessions of open branches, but is not on the PATH")
         elif report.used and report.setup != "ready":
             problems.append(f"{report.title} does not call the hook: {report.advice}")
     return Diagnosis(
@@ -50,20 +52,39 @@ def diagnose(project: Project) -> Diagnosis:
 
 
 def _examine(project: Project, found: list[str], agent: Agent) -> AgentReport:
-    used = any(bound.agent == agent.name for bound in project.snapshot.all_bindings.values())
-    report = partial(
-        AgentReport, agent.name, agent.title, agent.tested_version, sorted(agent.lacks), used=used
+    snapshot = project.snapshot
+    current = (snapshot.current(branch) for branch in snapshot.tree if not branch.is_closed)
+    folders = [
+        sessions.folder(project, bound.cwd) for bound in current if bound and bound.agent == agent.name
+    ]
+    report = AgentReport(
+        agent.name,
+        agent.title,
+        agent.tested_version,
+        sorted(agent.lacks),
+        agent.consent,
+        agent.executable(),
+        sessions=found.count(agent.name),
+        used=bool(folders),
     )
-    if not (executable := agent.executable()):
-        return report(sessions=found.count(agent.name))
-    version = None
+    if not report.executable:
+        return report
     try:
         answer = process.run(agent, ["--version"], seconds=30)
-        version = (
-            number[0] if (number := re.search(r"\d+\.\d+\.\d+", answer.stdout or answer.stderr)) else None
-        )
-        readiness = agent.readiness(setup.site(project, project.cwd))
-        state, advice = readiness.state, readiness.advice
+        number = re.search(r"\d+\.\d+\.\d+", answer.stdout or answer.stderr)
+        report = structs.replace(report, version=number[0] if number else None)
+        readiness = _readiness(project, agent, folders or [project.cwd])
     except (SessError, OSError) as error:
-        state, advice = "missing", str(error)
-    return report(executable, version, found.count(agent.name), setup=state, advice=advice)
+        readiness = Readiness("missing", str(error))
+    return structs.replace(report, setup=readiness.state, advice=readiness.advice)
+
+
+def _readiness(project: Project, agent: Agent, folders: list[Path]) -> Readiness:
+    """Some agents are set up, or trusted, folder by folder. The first that is not ready stands for all."""
+    for folder in dict.fromkeys(folders):
+        readiness = agent.readiness(setup.site(project, folder))
+        if readiness.state == "missing" and folder != project.cwd:
+            return Readiness("missing", f"in {folder}, {readiness.advice}")
+        if readiness.state != "ready":
+            break
+    return readiness

@@ -47,4 +47,5 @@ def _agent(agent: AgentReport) -> list[Line]:
         ["  ", _SETUP[agent.setup], f": {advice}" if advice else ""],
         [("  works: ", "dim"), ", ".join(works)],
     ]
-    return rows + ([[("  lacks: ", "dim"), ", ".join(lacking)]] if lacking else [])
+    limits = {"lacks": ", ".join(lacking), "you must trust": agent.consent}
+    return rows + [[(f"  {label}: ", "dim"), text] for label, text in limits.items() if text]

@@ -18,7 +18,7 @@ class Adapter(Agent):
     title = "Codex"
     tested_version = "0.177.4"
     skill_prefix = "$"
-    lacks = frozenset({"running-setup", "status-line"})
+    lacks = frozenset({"status-line"})
     loads_hooks_once = True
     consent = "the folder and the hooks"
     session_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID")

@@ -23,8 +23,7 @@ class Adapter(Agent):
     name = "opencode"
     title = "OpenCode"
     tested_version = "1.19.5"
-    # Plugins load at start-up, so it is `append` that reaches a session that was already running.
-    lacks = frozenset({"running-setup", "status-line"})
+    lacks = frozenset({"status-line"})
     loads_hooks_once = True
     session_variables = ("OPENCODE", "OPENCODE_PID", _SESSION_VARIABLE)
 

@@ -13,6 +13,7 @@ from sesstree.agents.records import DECODER, Record, string
 _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _RETRY = re.compile(r"Attempt (\d+) failed")
 _STATUS = re.compile(r'(?:status:? |"code": ?)(\d{3})\b')
+_MESSAGE = re.compile(r'"message": ?"((?:\\.|[^"\\])+)"')  # the provider's own words, in its JSON
 _NOT_LOGGED_IN = 41
 
 
@@ -76,4 +77,5 @@ def _failure(text: str, exit_status: int = 0) -> ModelError:
         failure = "login"
     elif exit_status == 429 % 256:
         failure = "quota"
-    return process.model_error(failure, text)
+    message = _MESSAGE.search(text)
+    return process.model_error(failure, message[1] if message else text)

@@ -18,7 +18,6 @@ class AgentDriver:
     name = ""
     wire = None  # see Model
     terminal_arguments = ()  # with which its terminal interface runs commands unasked
-    skill_prefix = "/"
 
     def __init__(self, box):
         commands = pinned.install()

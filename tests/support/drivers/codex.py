@@ -47,7 +47,6 @@ shell_snapshot = false
 class Driver(AgentDriver):
     name = "codex"
     wire = codex_wire
-    skill_prefix = "$"
     consented = None
 
     def configure(self):

@@ -12,7 +12,6 @@ _MODEL = "scripted-model"
 class Driver(AgentDriver):
     name = "pi"
     wire = chat_wire
-    skill_prefix = "/skill:"
 
     def configure(self):
         self.box.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}

@@ -68,9 +68,9 @@ def main_options(
     """Git for conversations with a coding agent.
 
     \b
-      sess fork debug-auth "Why does login return 401?"   take a detour
-      sess conclude --type investigation                  distil it
-      sess merge                                          bring only the result back
+      sess fork debug-auth "Why the 401?"   take a detour
+      sess conclude --type investigation    distil it
+      sess merge                            bring only the result back
     """
     output.colour = color
     if version:

@@ -10,7 +10,7 @@ def browse() -> None:
     """Explore the tree, and work on it, in a terminal app.
 
     \b
-      sess browse     then ? lists the keys
+      sess browse   # then ? lists the keys
     """
     project = options.project()
     if not (options.is_interactive() and sys.stdout.isatty()) or project.env.get("TERM") == "dumb":

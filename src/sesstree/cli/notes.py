@@ -91,7 +91,7 @@ def retract(
     """Withdraw a lesson, note or conclusion, and correct the sessions.
 
     \b
-      sess retract 3fa1c2 --why "CI has had a Redis service since March."
+      sess retract b71f15 --why "CI has had a Redis service since March."
     """
     from sesstree.actions.retract import retract as withdraw
 

@@ -24,7 +24,7 @@ def run(
     ] = action.TAIL,
     json: Json = False,
 ) -> None:
-    """Run a command: one line on success; its head, tail and a log file on failure.
+    """Run a command, and show its output only if it fails.
 
     \b
       sess run -- pytest -q

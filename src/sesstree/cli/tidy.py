@@ -20,7 +20,7 @@ def adopt(
     session: Annotated[str | None, typer.Option(metavar="ID", help="The start of the session's id.")] = None,
     json: Json = False,
 ) -> None:
-    """Make a branch of a session that sess did not make, or join it to one.
+    """Make a branch of a native fork, or join a session to a branch.
 
     With no name, it gives each branch its first session back, as is needed after `git clean -x`.
 

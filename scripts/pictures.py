@@ -82,7 +82,7 @@ def from_ansi(output: str) -> Screen:
 
 async def browser(stage: Stage) -> Screen:
     app = Browser(Project(stage.project, stage.env))
-    async with app.run_test(size=(132, 28)) as pilot:
+    async with app.run_test(size=(132, 24)) as pilot:
         await pilot.press("down")
         await pilot.pause()
         return [list(strip) for strip in app.screen._compositor.render_strips()]

@@ -201,7 +201,7 @@ def test_a_name_that_went_to_another_branch_meanwhile_is_refused(box, browse):
     async def steps(it):
         it.type("jx")
         await it.see("Abandon clock")
-        path.write_text(path.read_text().replace("b-clock", "b-another"))
+        path.write_text(path.read_text().replace(shelf.id_of("clock"), shelf.id_of("another")))
         it.type("enter")
         await it.see("another branch")
 

@@ -85,9 +85,10 @@ def test_the_page_is_inert_and_has_every_branch(box):
     )
     shelf.branch(box, "odd", "merged", shelf.HOSTILE, cause=cause)
     shelf.branch(box, "nested", parent="odd")
-    shelf.branch(box, "a'&b")
+    shelf.branch(box, "__init__")
     source = exports.html(project(box))
     page = Page(source)
+    assert "<h1>__init__</h1>" in source
     assert not page.open and not page.tags & {"script", "img", "iframe"} and "\x1b" not in source
     assert {name for name, _ in page.attributes} <= {
         "lang",
@@ -103,7 +104,7 @@ def test_the_page_is_inert_and_has_every_branch(box):
     targets = {f"#{value}" for name, value in page.attributes if name == "id"}
     assert {value for name, value in page.attributes if name == "href"} == targets | {"data:,"}
     assert len(targets) == 5 and "url(" not in source and "@import" not in source
-    assert [part for part in [*shelf.HOSTILE_PARTS, "[b]: http", "a'&b"] if part not in page.text] == []
+    assert [part for part in [*shelf.HOSTILE_PARTS, "[b]: http"] if part not in page.text] == []
 
 
 @pytest.mark.parametrize("form", ["mermaid", "html"])

@@ -3,6 +3,7 @@ import sys
 import typer
 
 from sesstree.cli import options
+from sesstree.cli.app import BUG_EXIT
 from sesstree.errors import SessError
 
 
@@ -19,4 +20,4 @@ def browse() -> None:
 
     app = Browser(project)
     app.run()
-    raise typer.Exit(app.return_code or 0)
+    raise typer.Exit(BUG_EXIT if app.return_code else 0)

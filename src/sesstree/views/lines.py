@@ -8,6 +8,8 @@ Styled = tuple[str, str]  # text and a rich style
 Span = str | Styled
 Line = Sequence[Span]
 
+_NARROW_GLYPHS = dict.fromkeys(map(ord, "○●◆✓✕·├└─│→…"))
+
 
 def plain(line: Line) -> str:
     return printable("".join(span if isinstance(span, str) else span[0] for span in line))
@@ -25,8 +27,21 @@ def coloured(line: Line) -> str:
     )
 
 
+def _is_narrow(text: str) -> bool:
+    """Every character takes one cell. Most logs are like this, and need not load rich's tables."""
+    return text.isascii() or text.translate(_NARROW_GLYPHS).isascii()
+
+
+def _cut(text: str, cells: int) -> str:
+    if _is_narrow(text):
+        return text[:cells]
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, cells)
+
+
 def width(text: str) -> int:
-    if text.isascii():
+    if _is_narrow(text):
         return len(text)
     from rich.cells import cell_len
 
@@ -40,13 +55,11 @@ def pad(text: str, cells: int) -> str:
 def crop(line: Line, cells: int) -> Line:
     if width(plain(line)) <= cells:
         return line
-    from rich.cells import set_cell_size
-
     cropped: list[Span] = []
     for span in line:
         text, style = (span, "") if isinstance(span, str) else span
         if width(text) >= cells:
-            return [*cropped, (set_cell_size(text, max(cells - 1, 0)) + "…", style)]
+            return [*cropped, (_cut(text, max(cells - 1, 0)) + "…", style)]
         cropped.append(span)
         cells -= width(text)
     return cropped

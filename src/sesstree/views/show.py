@@ -1,5 +1,6 @@
 """A branch as a page of Markdown."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,8 @@ from sesstree.model.tree import Tree
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+_EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")  # as in __init__, but not in snake_case
 
 
 @cache
@@ -29,7 +32,7 @@ def page(tree: Tree, branch: Branch) -> str:
     )
     status = f"merged into {', '.join(targets)}" if branch.status == "merged" and targets else branch.status
     parts = [
-        f"# {branch.name}",
+        "# " + _EMPHASIS.sub(r"\\_", branch.name),
         " · ".join(filter(None, [status, branch.type, where, branch.commit])),
         branch.question,
     ]

@@ -14,6 +14,8 @@ from sesstree.views.lines import Line, Span, Styled
 
 CLOSED_SHOWN = 8  # under each parent; older closed work is folded
 _DEEPEST_INDENT = 8
+_FEW_ROWS = 20
+_NAME_SLACK = 4
 _NAME_CELLS = 32  # a longer name pushes its own row to the right, and no other
 
 GLYPHS = {
@@ -164,7 +166,7 @@ def table(shown: Sequence[Row], *, name_cells: int = _NAME_CELLS, fold_hint: str
     heads = [
         len(row.guide) + 2 + lines.width(own[1][0]) for row, own in zip(shown, cells, strict=True) if own
     ]
-    stop = max((head for head in heads if head <= name_cells), default=0)
+    stop = _name_column(heads, name_cells)
     widths = [max((len(own[2][place][0]) for own in cells if own), default=0) for place in range(3)]
     found: list[Line] = []
     for row, own in zip(shown, cells, strict=True):
@@ -184,6 +186,12 @@ def table(shown: Sequence[Row], *, name_cells: int = _NAME_CELLS, fold_hint: str
             column += width and width + 2
         found.append(line)
     return found
+
+
+def _name_column(widths: Sequence[int], limit: int) -> int:
+    """A few rows that are much wider than the rest run over, or they would leave no room for summaries."""
+    usual = sorted(widths)[-1 - len(widths) // 5] if len(widths) > _FEW_ROWS else limit
+    return max((width for width in widths if width <= min(usual + _NAME_SLACK, limit)), default=0)
 
 
 def log(overview: Overview, *, fold: bool, ascii_only: bool = False) -> list[Line]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
@@ -63,9 +64,15 @@ class Browser(App[None], inherit_bindings=False):
         self._show_tree(next((entry.name for entry in self.state.overview.branches if entry.here), None))
         self._report_trouble()
         self.set_interval(self._poll_seconds, self._poll)
+        # After Ctrl-Z and `fg`, Textual leaves the screen blank.
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         if os.name == "posix" and not self.is_headless:
             # Leaving in good order ends a model that is writing, and gives the terminal back.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, and the environment with its keys is among them."""
+        self.panic(drawing.text([traceback.format_exc(), "error: this is a fault in sess"]))
 
     # Following the disk
 
@@ -189,7 +196,7 @@ class Browser(App[None], inherit_bindings=False):
     def action_keys(self) -> None:
         self.push_screen(dialogs.Help())
 
-    def action_back(self) -> None:
+    def action_clear(self) -> None:
         if self.report.text and not self._is_typing:
             self.report.say()
             return
@@ -262,7 +269,7 @@ class Browser(App[None], inherit_bindings=False):
         """It stops the model that writes for the branch under the cursor, else the one that began last."""
         stops = {task.branch: task.stop for task in self.progress.tasks if task.stop}
         if self._is_typing:
-            self.action_back()
+            self.action_clear()
         elif stops:
             stops.get(getattr(self.outline.node, "name", ""), list(stops.values())[-1])()
         else:
@@ -270,8 +277,12 @@ class Browser(App[None], inherit_bindings=False):
 
     @work
     async def action_leave(self) -> None:
-        running = " ".join(f"{task.what} has not ended." for task in self.progress.tasks)
-        if not running or await self.ask(Form("quit", "Quit", [f"{running} Quitting stops it."])) is not None:
+        running = ", ".join(task.what for task in self.progress.tasks)
+        if (
+            not running
+            or await self.ask(Form("quit", "Quit", [f"Quitting stops what is still running: {running}."]))
+            is not None
+        ):
             self.exit()
 
 

@@ -89,6 +89,6 @@ class Keys(Static):
         keys = list(self._offered)
         while True:
             line: list[Span] = [span for key, verb in keys for span in ((key, "bold blue"), f" {verb}  ")]
-            if len(keys) < 2 or len(lines.plain(line)) - 2 <= self.size.width:
+            if len(keys) < 2 or len(lines.plain(line)) - 2 <= self.app.size.width - 2:
                 return self.update(drawing.text(line), layout=False)
             del keys[-2]

@@ -45,6 +45,9 @@ class Choice(Static, can_focus=True):
         self.update(Columns([drawing.text([word]) for word in shown], padding=(0, 2)))
 
 
+Field = Input | Choice
+
+
 async def caught_up(field: Widget) -> None:
     """Wait until it has taken the keys that were typed before this one."""
     done = asyncio.Event()
@@ -68,9 +71,7 @@ class Form(ModalScreen[Answers | None]):
         Binding("up,shift+tab", "app.focus_previous", priority=True),
     ]
 
-    def __init__(
-        self, verb: str, title: str, about: Line, fields: Mapping[str, Input | Choice] | None = None
-    ) -> None:
+    def __init__(self, verb: str, title: str, about: Line, fields: Mapping[str, Field] | None = None) -> None:
         super().__init__()
         self._verb, self._heading, self._about, self._fields = verb, title, about, fields or {}
 

@@ -34,7 +34,7 @@ _ACTIONS = {
     "enter": "enter",
     "slash": "filter",
     "a": "everything",
-    "escape": "back",
+    "escape": "clear",
     "question_mark": "keys",
     "ctrl+c": "interrupt",
     "q,ctrl+q": "leave",
@@ -42,7 +42,7 @@ _ACTIONS = {
 }
 # Only with priority are keys acted on in the order of typing, however fast that is.
 BINDINGS: list[BindingType] = [Binding(keys, action, priority=True) for keys, action in _ACTIONS.items()]
-WHILE_TYPING = ("step", "screens", "other_pane", "enter", "back", "interrupt")
+WHILE_TYPING = ("step", "screens", "other_pane", "enter", "clear", "interrupt")
 OFFERED_WHILE_TYPING = [("↑↓", "move"), ("enter", "keep the filter"), ("esc", "clear it")]
 _ALWAYS = [
     ("/", "filter"),

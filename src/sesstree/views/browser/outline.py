@@ -9,6 +9,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from sesstree.actions.overview import SessionEntry
+from sesstree.model.text import one_line
 from sesstree.views import lines, tree
 from sesstree.views.browser import drawing
 from sesstree.views.browser.state import key
@@ -19,6 +21,7 @@ _STATE_CELLS = 11  # "  abandoned"
 _LIVE_CELLS = 6
 _NAME_CELLS = 36
 _NAME_SPANS = 4
+_ROOM_FOR_IDS = 70  # in a narrower pane, a session goes by its title alone
 _SCRAP_CELLS = 12  # less of a summary than this says nothing
 
 
@@ -87,7 +90,15 @@ class Outline(ScrollView, can_focus=True):
     def _laid_out(self, width: int) -> list[Line]:
         any_live = any(getattr(row.node, "live", False) for row in self.rows)
         name_cells = max(min(width - _STATE_CELLS - _LIVE_CELLS * any_live, _NAME_CELLS), width // 2)
-        return tree.table(self.rows, name_cells=name_cells)
+        table = tree.table(self.rows, name_cells=name_cells)
+        if width >= _ROOM_FOR_IDS:
+            return table
+        return [
+            [*line[: _NAME_SPANS - 1], one_line(row.node.title)]
+            if isinstance(row.node, SessionEntry) and row.node.title
+            else line
+            for row, line in zip(self.rows, table, strict=True)
+        ]
 
     def _reveal(self) -> None:
         around = Region(0, max(self.cursor - 2, 0), 1, 5)
@@ -96,11 +107,9 @@ class Outline(ScrollView, can_focus=True):
 
 
 def _fitted(line: Line, width: int) -> Line:
-    """A column of which only a scrap would show is left out."""
-    used = 0
-    for place, span in enumerate(line):
-        cells = lines.width(lines.plain([span]))
-        if used + cells > width and width - used < _SCRAP_CELLS and place >= _NAME_SPANS:
-            return line[:place]
-        used += cells
+    """A column of which only a scrap would show is left out. After the name, gaps and columns alternate."""
+    for end in range(_NAME_SPANS, len(line), 2):
+        room = width - lines.width(lines.plain(line[: end + 1]))
+        if room < min(lines.width(lines.plain([line[end + 1]])), _SCRAP_CELLS):
+            return lines.crop(line[:end], width)
     return lines.crop(line, width)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sesstree.actions.overview import Entry, SessionEntry
 from sesstree.actions.project import Project
+from sesstree.actions.sessions import short_id
 from sesstree.errors import SessError
 from sesstree.model.gauge import compact
 from sesstree.model.text import count, shorten
@@ -73,9 +74,8 @@ def transcript(project: Project, node: Entry | SessionEntry) -> Page:
     if len(turns) <= inherited:
         blocks.append(Block("remark", "Nothing has been said here yet."))
     rests_until = time.monotonic() + (time.monotonic() - began) * _REST_PER_SECOND_OF_READING
-    return Page(
-        blocks, f"{session.agent} · {count(len(turns), 'turn')}", True, session.path, version, rests_until
-    )
+    caption = f"{session.agent} {short_id(session.id)} · {count(len(turns), 'turn')}"
+    return Page(blocks, caption, True, session.path, version, rests_until)
 
 
 def _session(project: Project, node: Entry | SessionEntry) -> tuple[Session, int]:

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from sesstree.actions import conclude, fork, launch, switch, undo, writers
+from sesstree.actions.fork import Fork
 from sesstree.actions.overview import Entry, SessionEntry
 from sesstree.actions.project import Project
 from sesstree.actions.sessions import short_id
+from sesstree.actions.undo import Entry as Operation
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch, slug
 from sesstree.model.transcript import Session
 from sesstree.store import templates
 from sesstree.views import lines, results
 from sesstree.views.browser.commands import Command
-from sesstree.views.browser.dialogs import Answers, Choice, Form, entry
+from sesstree.views.browser.dialogs import Answers, Choice, Field, Form, entry
 from sesstree.views.browser.state import anew
 from sesstree.views.lines import Line
 
@@ -61,14 +63,14 @@ class Verbs:
 
     async def fork(self) -> str:
         node = self._node
-        source = node.name if isinstance(node, Entry) else node and node.id
+        source = node.name if isinstance(node, Entry) else node.id if node else None
         title = (
             f"Fork {short_id(node.id) if isinstance(node, SessionEntry) else source or 'the latest session'}"
         )
         about: Line = ["Take a detour. Only its conclusion comes back."]
         given: Answers | None = {"Name": "", "Question": "", "With": "", "Files": "", "Then": ""}
         while given:
-            fields = {
+            fields: dict[str, Field] = {
                 "Name": entry("debug-auth", given["Name"]),
                 "Question": entry("What is it to find out?", given["Question"]),
                 "With": Choice(["the history", "only the brief"], given["With"]),
@@ -84,7 +86,7 @@ class Verbs:
                     return await self._forked(made, opens=given["Then"] == "open it")
         return ""
 
-    async def _fork(self, source: str | None, given: Answers) -> "fork.Fork":
+    async def _fork(self, source: str | None, given: Answers) -> Fork:
         request = fork.Request(
             given["Name"],
             given["Question"] or None,
@@ -94,7 +96,7 @@ class Verbs:
         )
         return await self._work("Forking", lambda: fork.fork(self.project, request))
 
-    async def _forked(self, made: "fork.Fork", *, opens: bool) -> str:
+    async def _forked(self, made: Fork, *, opens: bool) -> str:
         self._app.wanted = made.branch.name
         said = [f"Forked {made.branch.name} from {made.parent.name}."]
         if seen := [f"Seen before: {memory.text}" for memory in made.recalled]:
@@ -188,7 +190,7 @@ class Verbs:
     async def redo(self) -> str:
         return await self._run("Redoing", "undo", "--redo")
 
-    def _last_operation(self) -> "undo.Entry | None":
+    def _last_operation(self) -> Operation | None:
         standing = (each for each in undo.history(self.project) if not each.undone)
         return next((each for each in standing if each.kind not in ("undo", "redo")), None)
 

@@ -24,7 +24,9 @@ _ANNOUNCE = (
 # Context from a session's start does not last: it is dropped on resuming, and in a headless run takes the
 # user's prompt with it. So sess hears only of the start that follows /clear.
 _IF_CLEAR = 'sess_event=$(grep \'":"clear"\') && printf %s "$sess_event" | '
-_RESTART = "only if a session has been open since before `sess init`, quit it and run `gemini --resume`"
+_RESTART = (
+    "a session that has been open since before `sess init` must be quit and resumed (`gemini --resume`)"
+)
 
 
 def _commands(executable: str) -> dict[str, str]:
@@ -80,7 +82,7 @@ def readiness(site: Site, home: Path, env: Mapping[str, str]) -> Readiness:
     project, user = jsonc.load(_path(site)), jsonc.load(home / "settings.json")
     commands = (_commands(name)["BeforeAgent"] for name in (_quoted(site), site.shell_name))
     if not any(settings.has_hook(project, command, "BeforeAgent") for command in commands):
-        return Readiness("missing", f"run `sess init`; then, {_RESTART}")
+        return Readiness("missing", f"run `sess init`; {_RESTART}")
     if not _trusted(site.folder, home, user, env):
         return Readiness(
             "needs-consent", f"start Gemini CLI in {site.folder} and trust the folder when it asks"

@@ -14,7 +14,7 @@ from sesstree.model.transcript import Session, Transcript
 
 _EXTENSION = ".pi/extensions/sess.js"
 _SKILLS = ".agents/skills"
-_RELOAD = "only if a session has been open since before `sess init`, enter /reload in it"
+_RELOAD = "a session that has been open since before `sess init` needs /reload"
 
 
 class Adapter(Agent):
@@ -126,7 +126,7 @@ class Adapter(Agent):
     def readiness(self, site: Site) -> Readiness:
         if _naming(site).encode() in (files.read(site.folder / _EXTENSION) or b""):
             return Readiness("ready", _RELOAD)
-        return Readiness("missing", f"run `sess init`; then, {_RELOAD}")
+        return Readiness("missing", f"run `sess init`; {_RELOAD}")
 
     def install(self, site: Site) -> list[Change]:
         from sesstree.agents import settings, skills

@@ -7,7 +7,6 @@ from msgspec import structs
 
 from sesstree.actions import fresh, sessions, setup, threads
 from sesstree.actions.project import Project
-from sesstree.model.body import Body
 from sesstree.model.branch import Branch
 from sesstree.model.transcript import Session
 from sesstree.model.tree import Tree
@@ -28,9 +27,8 @@ def start(
                 from sesstree.actions.pack import pack
 
                 packed = pack(project, goal or thread.name, paths, branch=thread).text
-            planned = structs.replace(thread, notes=Body(thread.body, thread.id, typed=False).notes())
             session = fresh.session(
-                project, agent, Tree([planned], tree.lesson_files), planned, project.cwd, pack=packed
+                project, agent, Tree([thread], tree.lesson_files), thread, project.cwd, pack=packed
             )
             on_failure.callback(agent.discard, session)
         with project.change("start") as change:

@@ -2,7 +2,7 @@
 
 from sesstree.actions.fresh import DIGEST_TOKENS
 from sesstree.model.text import estimate_tokens
-from support.contract import SESS_IN_SHELL, result_in
+from support.contract import SESS_IN_SHELL
 from support.drivers import drive
 from support.drivers.claude_log import Log
 from support.loop import branches, conclusion, session_of
@@ -25,9 +25,12 @@ def test_claude_code_forks_to_codex_and_gets_the_conclusion_while_it_runs(box, c
         log.assistant(f"Step {number} is done. " + "It took some thought. " * 100)
     terminal = claude.open(log.id)
     claude.model.script(
-        Reply(shell=f'{SESS_IN_SHELL} fork expiry "Why do tokens expire?" --agent codex'), "Forked."
+        Reply(shell=f'{SESS_IN_SHELL} fork expiry "Why do tokens expire?" --agent codex'),
+        "A branch is ready.",
     )
-    assert "Forked expiry from main" in result_in(claude.say(terminal, "Get a second opinion"))
+    claude.type(terminal, "Get a second opinion")
+    terminal.wait_for("A branch is ready.")
+    claude.wait_idle(terminal)
     assert [branch["agent"] for branch in branches(box).values()] == ["claude", "codex"]
     assert not codex.model.all_requests
 

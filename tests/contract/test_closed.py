@@ -3,9 +3,12 @@
 An agent takes seconds to start, so each test is a story that proves several things.
 """
 
+import os
+import time
 from pathlib import Path
 
 from support.contract import SESS_IN_SHELL, can, contents, history, parents, result_in
+from support.drivers.claude_log import Log
 from support.loop import branches, conclusion
 from support.model import Reply
 
@@ -103,3 +106,12 @@ def test_only_the_conclusion_reaches_a_closed_parent(agent, box):
 
     report = box.json("context", "expiry")
     assert (report["turns"], report["compactions"]) == (2, 0) and 31_000 <= report["tokens"] < 31_100
+
+
+def test_a_fork_from_inside_never_takes_a_busier_neighbour_even_before_set_up(agent, box):
+    neighbour = Log(box)
+    neighbour.turn("Rewrite the billing")
+    os.utime(neighbour.path, (soon := time.time() + 600, soon))
+    agent.model.script(Reply(shell=f"{SESS_IN_SHELL} fork expiry"), "It is forked.")
+    caller = agent.start(GOAL)
+    assert branches(box)["main"]["sessions"] == [caller]

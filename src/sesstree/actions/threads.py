@@ -6,7 +6,7 @@ from sesstree.actions import sessions
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
 from sesstree.model.branch import Branch, checked_name, new_id, now
-from sesstree.model.text import one_line, shorten
+from sesstree.model.text import one_line
 from sesstree.model.transcript import Session
 from sesstree.model.tree import Tree
 from sesstree.store.change import Change
@@ -21,7 +21,7 @@ def sentence(project: Project, text: str | None, what: str, limit: int = QUESTIO
     if len(line := one_line(text or "")) > limit:
         hint = "shorten it, and point at code or a file for the detail"
         raise SessError(f"{what} can have {limit:,} characters, and this has {len(line):,}", hint)
-    return one_line(project.clean(line))
+    return one_line(project.clean(text or ""))  # with its line ends, by which some secrets are known
 
 
 def usable_name(tree: Tree, wish: str) -> str:
@@ -70,9 +70,11 @@ def new_thread(name: str, goal: str, agent: str = "", session: str = "") -> Bran
 
 def thread_for(project: Project, session: Session | None, taken: str = "") -> Branch:
     """The thread that a session would become, with its first prompt as the goal. It is not stored yet."""
+    from sesstree.model import facts
+
     tree = project.snapshot.tree
     goal = project.agent(session.agent).first_prompt(session) if session else ""
-    goal = shorten(project.clean(goal[: _GOAL_LIMIT * 8]), _GOAL_LIMIT)
+    goal = facts.quote(goal, _GOAL_LIMIT, project.clean)
     title = " ".join(project.clean(session.title if session else "").split()[:4])
     name = tree.free_name("main", [taken])
     if name != "main":

@@ -1,6 +1,7 @@
 """Taking operations back. An undo is itself an operation, so it can be taken back too."""
 
 import os
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from sesstree.actions import retract, sessions, tidy
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
+from sesstree.model.branch import Claim
 from sesstree.model.delivery import describe
 from sesstree.model.tree import Finding, Tree
 from sesstree.store import layout
@@ -117,29 +119,28 @@ def _nothing(verb: str) -> SessError:
 
 def _record_withdrawals(change: Change) -> bool:
     """A missing file is no retraction, so what an undo takes away is written down."""
-    before, after = _claims(change.before.tree), _claims(change.tree)
-    gone = {key: text for (key, place), text in before.items() if (key, place) not in after}
+    remaining = {(key, place) for key, place, _ in _claims(change.tree)}
+    gone = {key: what for key, place, what in _claims(change.before.tree) if (key, place) not in remaining}
     if gone:
-        change.put(layout.UNDONE, msgspec.json.encode({**change.before.undone, **gone}))
+        described = {key: _describe(what) for key, what in gone.items()}
+        change.put(layout.UNDONE, msgspec.json.encode(change.before.undone | described))
     return bool(gone)
 
 
-def _claims(tree: Tree) -> dict[tuple[str, str], str]:
-    """By key and the place where it stands, each as a correction would name it."""
-    found = {
-        (held.claim.key, held.branch.id if held.branch else ""): describe(held.claim.kind, held.claim.text)
-        for held in tree.all_claims
-    }
+def _claims(tree: Tree) -> Iterator[tuple[str, str, Claim | Finding]]:
+    """Each with its key, once for the id of every branch in which it stands."""
+    for held in tree.all_claims:
+        yield held.claim.key, held.branch.id if held.branch else "", held.claim
     for target in tree:
         for finding in tree.with_nested(tree.merges_into(target)):
-            found[finding.key, target.id] = _describe_report(finding)
-            for held in finding.lessons:
-                found[held.claim.key, target.id] = describe("lesson", held.claim.text)
-    return found
+            yield finding.key, target.id, finding
+            yield from ((held.claim.key, target.id, held.claim) for held in finding.lessons)
 
 
-def _describe_report(finding: Finding) -> str:
-    name = finding.branch.name
-    if finding.conclusion:
-        return describe(f"conclusion of '{name}'", finding.conclusion.headline)
-    return f"The report from '{name}'."
+def _describe(what: Claim | Finding) -> str:
+    """As a correction names it."""
+    if isinstance(what, Claim):
+        return describe(what.kind, what.text)
+    if what.conclusion:
+        return describe(f"conclusion of '{what.branch.name}'", what.conclusion.headline)
+    return f"The report from '{what.branch.name}'."

@@ -63,6 +63,7 @@ class Tree:
         )
         self._children: dict[str, list[Branch]] = defaultdict(list)
         self._merged: dict[str, list[tuple[Branch, Merge]]] = defaultdict(list)
+        self._findings: dict[str, list[Finding]] = {}
         self._lesson_files: dict[str, list[LessonFile]] = defaultdict(list)
         for branch in self:
             self._children[parent.id if (parent := self.parent(branch)) else ""].append(branch)
@@ -195,8 +196,11 @@ class Tree:
         return Finding(branch, merge, None if merge.lessons_only else conclusion, lessons)
 
     def merges_into(self, branch: Branch) -> list[Finding]:
-        merges = sorted(self._merged.get(branch.id, []), key=lambda pair: pair[1].at)
-        return [self.finding(child, merge) for child, merge in merges]
+        """Oldest first. Remembered, since each ancestor of a nested branch asks again."""
+        if branch.id not in self._findings:
+            merges = sorted(self._merged.get(branch.id, []), key=lambda pair: pair[1].at)
+            self._findings[branch.id] = [self.finding(child, merge) for child, merge in merges]
+        return list(self._findings[branch.id])
 
     def with_nested(self, findings: list[Finding]) -> list[Finding]:
         """Add what had been merged into each, at any depth: it travels up with them."""

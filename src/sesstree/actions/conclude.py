@@ -91,7 +91,7 @@ def conclude(
     cleaned = project.clean(draft.text)
     anchors, missing = pointers.anchor(sessions.checkout(project, branch), cleaned)
     doubts = [f"{facts.code(place)} does not exist" for place in missing] + doubts
-    computed = facts.section(facts.of(work.own), doubts, project.clean, every_failure=writer == "offline")
+    computed = facts.section(facts.of(work.own), doubts, project.clean, with_failures=writer == "offline")
     replaced = _sections_written(project, branch) | {section.key for section in draft.sections}
     aside = writers.aside(task, draft, writer)
     usual = {part.key for part in task.template.sections}

@@ -3,9 +3,10 @@
 from msgspec import structs
 
 from sesstree.actions import sessions
+from sesstree.actions.names import checked_name
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
-from sesstree.model.branch import Branch, checked_name, new_id, now
+from sesstree.model.branch import Branch, new_id, now
 from sesstree.model.text import one_line
 from sesstree.model.transcript import Session
 from sesstree.model.tree import Tree

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sesstree.actions import sessions, threads
+from sesstree.actions.names import checked_name
 from sesstree.actions.project import Project
 from sesstree.errors import SessError
-from sesstree.model.branch import Branch, checked_name
+from sesstree.model.branch import Branch
 from sesstree.model.text import shorten
 from sesstree.model.tree import Tree
 from sesstree.store.snapshot import Snapshot

@@ -9,12 +9,13 @@ from sesstree.model.items import Item
 from sesstree.model.markdown import Section
 from sesstree.model.text import first_sentence
 
-# The keys of the built-in types' sections, so that a hand edit may write their titles in any style.
-CONCLUSION_KEYS = frozenset(
-    ("summary", "cause", "evidence", "fix", "lesson", "open question", "reason", "rejected", "consequence",
+# The keys of the built-in types' other sections, so that a hand edit may write their titles in any style.
+LIKELY_KEYS = frozenset(
+    ("cause", "evidence", "fix", "open question", "reason", "rejected", "consequence",
      "method", "result", "interpretation", "change", "verification", "remaining", "finding", "unconfirmed",
      "checked", "fact")
 )  # fmt: skip
+_USUAL_KEYS = {"summary", *KINDS, *LIKELY_KEYS}
 _ORDER = list(SECTION_TITLES)
 
 
@@ -30,9 +31,12 @@ class Body:
         if start is None:
             return
         # Each half has titles of its own, and perhaps its own style.
-        self._notes = markdown.sections("\n".join(self._lines[:start]), KINDS)
+        self._notes = markdown.sections("\n".join([*self._lines[:start], "## Summary"]), {*KINDS, "summary"})[
+            :-1
+        ]
         below = "\n" * start + "\n".join(self._lines[start:])
-        for part in markdown.sections(below, CONCLUSION_KEYS if typed else {*CONCLUSION_KEYS, *KINDS})[1:]:
+        known = {"summary", "lesson"} if typed else {"summary", *KINDS}
+        for part in markdown.sections(below, known, LIKELY_KEYS)[1:]:
             is_note = not typed and KINDS.get(part.key, "lesson") != "lesson"
             (self._notes if is_note else self._conclusion).append(part)
 
@@ -54,7 +58,7 @@ class Body:
         for part in self._conclusion:
             kept = [line.shown.rstrip() for n, line in enumerate(part.lines, part.start) if n not in struck]
             text = "\n".join(kept).strip("\n")
-            if text or part.key not in CONCLUSION_KEYS:  # a heading alone can say something
+            if text or _title_says_something(part):
                 parts.append(f"## {part.title}\n\n{text}".rstrip())
         whole = "\n\n".join(parts)
         opening = [item.text for item in said if item.form != "heading"] or [said[0].text]
@@ -82,12 +86,12 @@ class Body:
         title, text = part.title, part.text
         if facts.is_section(text):
             title, text = "Notes", facts.added_by_hand(text)
-        elif (self._typed and part.key in replaced) or (text and f"\n{text}\n" in f"{new}\n"):
+        if (self._typed and part.key in replaced) or f"## {title}\n\n{text}\n" in f"{new}\n":
             return comments
-        elif not text and part.key not in CONCLUSION_KEYS:
-            return [f"## {title}", *comments]
-        title = "Earlier summary" if part.key == "summary" else title
-        return [f"## {title}\n\n{commonmark.close_fence(text)}", *comments] if text else comments
+        if not text and not _title_says_something(part):
+            return comments
+        title = f"Earlier summary {part.qualifier}" if part.key == "summary" else title
+        return [f"## {title.strip()}\n\n{commonmark.close_fence(text)}".rstrip(), *comments]
 
     def with_notes(self, kind: ClaimKind, texts: Iterable[str]) -> str:
         lines = self._lines
@@ -128,3 +132,8 @@ class Body:
             if part.key in KINDS
             for item in claim_items(part)
         ]
+
+
+def _title_says_something(section: Section) -> bool:
+    """As "Do not deploy on Friday" and "Fix (none needed)" do, with nothing below them."""
+    return section.key not in _USUAL_KEYS or bool(section.qualifier)

@@ -12,6 +12,7 @@ from sesstree.model.text import one_line
 
 KINDS: dict[str, ClaimKind] = {title_key(title): kind for kind, title in SECTION_TITLES.items()}
 _WITHDRAWN = "~~ (withdrawn:"
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")  # editors curl quotes unasked
 _NOTHING = re.compile(r"(none( (yet|recorded|found|so far))?|n/?a|nothing|no lessons|tbd)?", re.IGNORECASE)
 
 
@@ -22,7 +23,7 @@ def claim(kind: ClaimKind, text: str, owner: str = "", moved: Mapping[str, str] 
     """
     words, why = unstruck(text)
     pointers = tuple(map(str, pointer.find(words)))
-    essence = unicodedata.normalize("NFKC", pointer.without_lines(words)).casefold()
+    essence = unicodedata.normalize("NFKC", pointer.without_lines(words)).casefold().translate(_STRAIGHT)
     places = [moved.get(place, place) for place in pointers]
     key = digest(one_line(essence).rstrip("."), *places, *(() if kind == "lesson" else (owner, kind)))
     return Claim(kind, key, words, pointers, why)
@@ -56,8 +57,8 @@ def unstruck(text: str) -> tuple[str, str | None]:
         return text, None
     inside = text[2:].removesuffix(".")
     words, found, why = inside.partition(_WITHDRAWN)
-    if found and why.endswith(")"):
-        return words, why[:-1].strip()
+    if found:
+        return words, why.removesuffix(")").strip()
     words, found, rest = inside.partition("~~")
     is_whole = words and found and (not rest or (rest.lstrip().startswith("(") and rest.endswith(")")))
     return (words, rest.strip(" ()")) if is_whole else (text, None)

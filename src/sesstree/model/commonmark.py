@@ -50,7 +50,7 @@ def ends_in_comment(line: str) -> bool:
 
 def comments(some: list[Line]) -> list[str]:
     hidden = "\n".join(line.hidden for line in some if line.hidden is not None)
-    return [part.strip() + _CLOSE for part in hidden.split(_CLOSE)[:-1]]
+    return [part.lstrip() + _CLOSE for part in hidden.split(_CLOSE)[:-1]]
 
 
 def as_comment(text: str) -> str:

@@ -20,7 +20,7 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError as error:
         raise Damage(data.count(b"\n", 0, error.start) + 1, "it is not saved as UTF-8") from None
     if "\0" in text:
-        raise Damage(1, "it is not saved as UTF-8")
+        raise Damage(text.count("\n", 0, text.index("\0")) + 1, "it holds a NUL, so it is not UTF-8 text")
     text = _LINE_END.sub("\n", text)
     if (conflict := _CONFLICT.search(text)) and text.find("\n>>>>>>> ", conflict.end()) > 0:
         raise Damage(text.count("\n", 0, conflict.start()) + 1, "it has git conflict markers")

@@ -10,12 +10,12 @@ from sesstree.model import commonmark
 from sesstree.model.markdown import Section
 from sesstree.model.text import one_line, printable
 
-Form = Literal["listed", "paragraph", "heading", "code"]
+Form = Literal["listed", "paragraph", "heading", "quote", "code"]
 
 _FORMS: dict[tuple[str, int], Form] = {
     ("list_item_open", 1): "listed",
     ("paragraph_open", 0): "paragraph",
-    ("blockquote_open", 0): "paragraph",
+    ("blockquote_open", 0): "quote",
     ("heading_open", 0): "heading",
     ("fence", 0): "code",
     ("code_block", 0): "code",
@@ -50,14 +50,10 @@ def of(section: Section) -> list[Item]:
         first, last = token.map
         while last > first + 1 and not lines[last - 1].strip():
             last -= 1
+        if form == "paragraph" and last == first + 2 and set(lines[last - 1].strip()) == {"="}:
+            form = "heading"
         for start, end in _statements(lines, first, last) if form == "paragraph" else [(first, last)]:
-            if form == "code":
-                text = "; ".join(filter(None, map(one_line, token.content.split("\n"))))
-            elif form == "heading":
-                text = one_line(lines[start].strip("#: ")) + ":"
-            else:
-                text = _flattened(lines, range(start, end), bulleted)
-            if text:
+            if text := _text(form, token.content, lines[start:end], start, bulleted):
                 found.append(Item(text, form, section.start + start, section.start + end, section))
     return found
 
@@ -75,12 +71,14 @@ def replace(text: str, replacements: list[tuple[Item, str]]) -> str:
 def _rewritten(item: Item, first_line: str, new: str) -> list[str]:
     own = item.section.lines[item.start - item.section.start : item.end - item.section.start]
     shown = own[0].shown
+    if new and item.form not in ("listed", "paragraph"):  # as a paragraph it would run into its neighbours
+        new = f"\n{new}\n"
     # An item can share its line with its section's title, as in "**Goal:** ship it".
     is_by_title = item.start == item.section.start and item.section.level
     title = printable(first_line).rpartition(shown.strip())[0] if is_by_title else ""
     bullet = _BULLET.match(shown) or _LOOSE_BULLET.match(shown)
     lead = bullet[0] if bullet and item.form == "listed" else ""
-    line = (title + (lead + new if new else "")).rstrip()
+    line = title + lead + new if new else title.rstrip()
     hidden = [each.hidden for each in own if each.hidden is not None]
     if line and own[0].hidden and commonmark.ends_in_comment(first_line):
         return [f"{line} {hidden[0]}", *hidden[1:]]
@@ -109,10 +107,15 @@ def _statements(lines: list[str], first: int, last: int) -> Iterator[tuple[int, 
     yield start, last
 
 
-def _flattened(lines: list[str], numbers: range, bulleted: set[int]) -> str:
+def _text(form: Form, code: str, lines: list[str], start: int, bulleted: set[int]) -> str:
+    if form == "code":
+        return "; ".join(filter(None, map(one_line, code.split("\n"))))
+    if form == "heading":
+        return one_line(lines[0].strip("#: ")) + ":"
     parts: list[str] = []
-    for number in numbers:
-        line = lines[number]
+    for number, line in enumerate(lines, start):
+        line = line.lstrip("> ") if form == "quote" else line
+        # Only the parser can tell a bullet from a wrapped line that begins with "401." or a minus.
         if number in bulleted and (bullet := _BULLET.match(line)):
             line = line[bullet.end() :]
             if parts and parts[-1][-1] not in ".:;!?":

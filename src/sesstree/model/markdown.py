@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -20,6 +21,7 @@ _LABEL = re.compile(r" {0,3}([^\W\d_][\w ]{0,40})[:：](?:\s+(.*))?")
 _UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})\s*")
 _TITLE_AND_TEXT = re.compile(r"([^:]{1,60}):(?:\*\*)?\s+(\S.*)")
 _ASIDE = re.compile(r"\([^()]*\)")
+_EMPTIED = ("state", "next")  # sess replaces what they hold, which must not change where they end
 _SYNONYMS = {
     "lessons learned": "lesson",
     "lessons learnt": "lesson",
@@ -33,6 +35,10 @@ class Heading(Struct, frozen=True):
     title: str
     rest: str = ""  # text on the title's own line, as in "**Goal:** ship it"
     is_clear: bool = True  # it looks like a heading whatever it says
+
+    @property
+    def key(self) -> str:
+        return title_key(self.title)
 
 
 class Section(Struct):
@@ -62,6 +68,7 @@ class Section(Struct):
         return " ".join(_ASIDE.findall(self.title))
 
 
+@lru_cache(1000)
 def title_key(title: str) -> str:
     """Equal for "Open questions", "2. OPEN QUESTIONS:" and "**Open Question** (few)"."""
     letters = unicodedata.normalize("NFKC", _ASIDE.sub(" ", title)).casefold()
@@ -76,13 +83,14 @@ def marked(title: str, level: int) -> str:
     return {BOLD: f"**{title}**", LABEL: f"{title}:"}.get(level, f"## {title}")
 
 
-def sections(text: str, known: Collection[str]) -> list[Section]:
+def sections(text: str, known: Collection[str], likely: Collection[str] = ()) -> list[Section]:
     """Split at the titles whose keys are `known`, in any style, and at other headings of their level.
 
+    A `likely` title may also be a sub-heading, so at a lower level it only ends a list of lessons.
     The first section has no title, and holds what stands above them all.
     """
     lines = commonmark.lines(text)
-    starts = _section_headings(_headings(lines, known), known, lines)
+    starts = _section_headings(lines, {*known, *likely}, likely)
     found = [Section("", "", 0, 0, [])]
     for number, line in enumerate(lines):
         if heading := starts.get(number):
@@ -96,46 +104,51 @@ def sections(text: str, known: Collection[str]) -> list[Section]:
 
 
 def _section_headings(
-    headings: dict[int, Heading], known: Collection[str], lines: list[Line]
+    lines: list[Line], known: Collection[str], likely: Collection[str]
 ) -> dict[int, Heading]:
-    """Those that begin a section. The others are sub-headings, or text that only looks like a title."""
-    keys = {number: title_key(heading.title) for number, heading in headings.items()}
-    named = [number for number in headings if keys[number] in known]
-    if len(named) > 1 and headings[named[0]].level == 1 < headings[named[1]].level:
-        first, second = named[:2]
-        is_bare = not any(line.shown.strip() for line in lines[first + 1 : second])
-        if is_bare and (keys[first] == keys[second] or headings[second].level < UNDERLINED):
-            del named[0], headings[first]  # the page's title, as in "# Decision: use SQLite"
-    highest: dict[str, int] = {}
-    for number in named:
-        highest[keys[number]] = min(headings[number].level, highest.get(keys[number], LABEL))
+    """Those that begin a section, by line. The others are sub-headings, or only look like a title."""
+    headings = _headings(lines, known)
+    named = [number for number, heading in headings.items() if heading.key in known]
+    if len(named) > 1 and _is_page_title(
+        lines[named[0] + 1 : named[1]], headings[named[0]], headings[named[1]]
+    ):
+        del headings[named.pop(0)]
+    titles = [headings[number] for number in named]
+    highest = {each.key: each.level for each in sorted(titles, key=lambda each: -each.level)}
+    level = next((each.level for each in titles if each.level == highest[each.key]), 2)
 
-    level = next((headings[n].level for n in named if headings[n].level == highest[keys[n]]), 2)
-    current, current_start = "", -1
+    def begins_section(heading: Heading, current: Heading | None, may_end: bool) -> bool:
+        if heading.key not in known:
+            # Right below a title, a bold line is that section's first words.
+            return heading.is_clear and heading.level <= level and (heading.level < UNDERLINED or may_end)
+        if heading.level <= max(level, 2):
+            return True
+        if heading.level > highest[heading.key]:
+            return False
+        if not current:
+            return True
+        if current.key == "lesson" and heading.level < LABEL and heading.key != "summary":
+            return True
+        if heading.key in likely or (level < UNDERLINED and (heading.rest or heading.key == "summary")):
+            return False
+        return current.key in known or heading.key == "lesson"
+
     chosen = {}
-    for number, heading in headings.items():
-        key = keys[number]
-        if key not in known:
-            is_section = heading.is_clear and heading.level <= level
-            if is_section and heading.level >= UNDERLINED:
-                # Right below a title, a bold line is that section's first words.
-                above = range(number - 1, current_start, -1)
-                is_section = bool(chosen) and (
-                    bool(chosen[current_start].rest) or any(_is_prose(lines[n]) for n in above)
-                )
-        elif heading.level <= max(level, 2):
-            is_section = True
-        elif heading.level > highest[key] or (heading.rest and heading.level > UNDERLINED > level):
-            is_section = False
-        elif key == "summary":
-            is_section = not chosen or level >= UNDERLINED
-        else:
-            is_section = current in known or key == "lesson" or not chosen
-        if is_section:
-            chosen[number] = heading
-            current, current_start = key, number
-            level = heading.level if key in known and heading.level < UNDERLINED else level
+    current, may_end = None, False
+    for number, line in enumerate(lines):
+        if (heading := headings.get(number)) and begins_section(heading, current, may_end):
+            chosen[number] = current = heading
+            may_end = bool(heading.rest) or heading.key in _EMPTIED
+            level = heading.level if heading.key in known and heading.level < UNDERLINED else level
+        elif current and line.shown.strip() and not _UNDERLINE.fullmatch(line.shown):
+            may_end = True
     return chosen
+
+
+def _is_page_title(between: list[Line], first: Heading, second: Heading) -> bool:
+    """As "# Decision: use SQLite" is, right above "## Summary"."""
+    is_above = first.level == 1 < second.level and second.key in ("summary", first.key)
+    return is_above and not any(line.shown.strip() for line in between)
 
 
 def _headings(lines: list[Line], known: Collection[str]) -> dict[int, Heading]:
@@ -186,7 +199,3 @@ def _is_underlined(lines: list[Line], number: int) -> bool:
 
 def _is_sentence(text: str) -> bool:
     return text.rstrip().endswith((".", "!", "?"))
-
-
-def _is_prose(line: Line) -> bool:
-    return bool(line.shown.strip()) and not _UNDERLINE.fullmatch(line.shown)

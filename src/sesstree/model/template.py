@@ -130,18 +130,17 @@ def _add_part(draft: Draft, part: Part, sections: list[Section]) -> None:
     by_title = defaultdict(list)
     for section in sections:
         by_title[f"{part.title} {section.qualifier}".strip()].append(section)
-    before = len(draft.sections)
     for title, same in by_title.items():
         comments = [comment for section in same for comment in _comments(section)]
         if part.key == "lesson":
             text = _lessons(same, draft.faults)
         else:
             text = "\n\n".join(commonmark.close_fence(each.text) for each in same if each.text)
-        if text:
+        if text or title != part.title:
             draft.sections.append(Written(part.key, title, text, comments))
         else:
             draft.comments += comments
-    if part.required and len(draft.sections) == before:
+    if part.required and not any(each.text for each in draft.sections if each.key == part.key):
         draft.faults.append(f"`## {part.title}` is {'empty' if sections else 'missing'}")
 
 
@@ -158,15 +157,15 @@ def _add_other(draft: Draft, section: Section) -> None:
 
 def _lessons(sections: list[Section], faults: list[str]) -> str:
     found = [item for section in sections for item in items.of(section) if says_something(item)]
-    lines = {}
+    lines = []
     for item in found:
         words, _ = unstruck(item.text)
         if not item.is_lead_in and len(words) > LESSON_LIMIT:
             faults.append(
                 f'the lesson "{shorten(words, 40)}" has {len(words)} characters; the limit is {LESSON_LIMIT}'
             )
-        lines[f"\n{item.text}\n" if item.is_lead_in else f"- {item.text}"] = None
-    return "\n".join(lines).strip()
+        lines.append(f"\n{item.text}\n" if item.is_lead_in else f"- {item.text}")
+    return "\n".join(dict.fromkeys(lines)).strip()
 
 
 def _comments(section: Section) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,6 +15,7 @@ _MAX_DEPTH = 8
 _NULLS = ("", "~", "null", "Null", "NULL")
 _LINE = re.compile("[^\n\x85\u2028\u2029]*[\n\x85\u2028\u2029]")  # YAML's own idea of a line
 _FENCE = re.compile(r"^[ \t]*(---|\.\.\.)[ \t]*$", re.MULTILINE)
+_LINE_START = re.compile(r"^[ \xa0-]*(?:[\w-]+:\xa0)?", re.MULTILINE)
 _NO_WRAPPING = 1 << 30
 
 
@@ -31,11 +33,19 @@ def line_of(key: str, text: str) -> int:
 
 def with_key(text: str, key: str, value: object) -> str:
     """Set a top-level key, or remove it if `value` is empty. Comments stay, also those within the value."""
+    wanted = {name: old for name, old in load(text).items() if name != key}
+    wanted |= load("".join(_dump({key: value}))) if value else {}
+    with suppress(Damage):
+        if load(edited := _with_lines_replaced(text, key, value)) == wanted:
+            return edited
+    # A layout whose keys do not each begin a line, such as `{a: 1, b: 2}`, is written anew.
+    comments = [f"{comment}\n" for comment in _comments(text).values()]
+    return "".join(comments + (_dump(wanted) if wanted else []))
+
+
+def _with_lines_replaced(text: str, key: str, value: object) -> str:
     mapping = _compose(text, 1)
     lines: list[str] = _LINE.findall(text)
-    if mapping and mapping.flow_style:
-        comments = [f"{comment}\n" for comment in _comments(text).values()]
-        return with_key("".join(comments + (_dump(load(text)) if load(text) else [])), key, value)
     pairs = mapping.value if mapping else []
     indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
     new = [indent + line for line in _dump({key: value})] if value else []
@@ -61,7 +71,8 @@ def _comments(text: str) -> dict[int, str]:
     """By line. The parser skips them, so they are what follows a line's last token."""
     lines: list[str] = _LINE.findall(text)
     taken: dict[int, int] = {}
-    for token in yaml.scan(text, _LOADER):
+    for token in yaml.scan(_with_plain_spaces(text), _LOADER):
+        assert token.start_mark and token.end_mark
         first, last = token.start_mark.line, token.end_mark.line
         taken |= {number: len(lines[number]) for number in range(first, last)}
         taken[last] = token.end_mark.column
@@ -70,6 +81,7 @@ def _comments(text: str) -> dict[int, str]:
 
 
 def _compose(text: str, first_line: int) -> yaml.MappingNode | None:
+    text = _with_plain_spaces(text)
     try:
         _refuse_bombs(text, first_line)
         node = yaml.compose(text, _LOADER)
@@ -83,6 +95,11 @@ def _compose(text: str, first_line: int) -> yaml.MappingNode | None:
     if isinstance(node, yaml.ScalarNode) and not node.value:
         return None
     raise Damage(first_line, "its YAML is not a list of `key: value` lines")
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Text that is pasted from a web page has no-break spaces, which YAML takes for letters."""
+    return _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
 
 
 def _refuse_bombs(text: str, first_line: int) -> None:

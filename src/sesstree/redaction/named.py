@@ -23,6 +23,7 @@ _KINDS_OF_KEY = (
     *("api", "access", "account", "app", "auth", "client", "encryption", "license", "master", "private"),
     *("service", "signing", "subscription", "?", "&"),
 )
+_LONGEST_MASK = 8
 _NEXT_FIELD = r"[&;,][\w -]{1,40}=|</|\)?\]\("
 # A variable, a template's gap, a mask, a path, a URL, or our own placeholder.
 _REFERENCE = r"\$[({]|\$[A-Za-z_]+\d?$|[{<\[(]|%[(s]|%\w+%|[*x.…#-]+$|[~.]{0,2}/[a-z_.-]+/|\w+://"
@@ -30,7 +31,8 @@ _REFERENCE = r"\$[({]|\$[A-Za-z_]+\d?$|[{<\[(]|%[(s]|%\w+%|[*x.…#-]+$|[~.]{0,2
 _CODE = (
     r"[*&!-]{0,2}[A-Za-z_][\w.]*(?:[(\[<]|::|->|\?\.)|[\w./-]+\.\w+:\d+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+!?$"
 )
-_YAML_KEY = r"""(?:^|[\n"'`]|\\n)[ \t-]*[\w.-]*\Z"""
+# The end of a line or of a quotation, or the id that follows a note in a brief.
+_ENDING = r"""[ \t]{0,8}(?:[\r\n]|\Z)|[\\"'`]| \[[0-9a-f]{6}\]"""
 _STAND_INS = {"pass", "passwd", "password", "pwd", "secret", "your", "yourpassword", "example", "redacted"}
 _PLAIN_WORDS = {"true", "false", "none", "null", "string", "required", "optional", "undefined", "unchanged"}
 _PLAIN_WORDS |= {"incorrect", "disabled", "omit", "include", "same-origin", "option", "options", "flag"}
@@ -53,7 +55,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
             # Names inside a long value are passed over, or the time would be quadratic.
             examined = end - 40 if value.end() - start < 4096 else value.end()
             end = start + len(text[start:end].rstrip(".,;:)]}"))
-        if _is_secret(text[start:end], word, name[2], before, text[end : end + 1], quoted):
+        if _is_secret(text[start:end], word, name[2], before, text[end : end + 10], quoted):
             yield start, end
 
 
@@ -66,7 +68,8 @@ def is_literal(value: str) -> bool:
 
 
 def _is_reference(value: str) -> bool:
-    return value.endswith("…") or bool(re.match(_REFERENCE, value))
+    """`sk-…` is a mask, but a whole password can also stand where a text was shortened."""
+    return (value.endswith("…") and len(value) <= _LONGEST_MASK) or bool(re.match(_REFERENCE, value))
 
 
 def _names_a_credential(word: str, before: str, link: str) -> bool:
@@ -106,14 +109,14 @@ def _is_secret(value: str, word: str, link: str, before: str, after: str, quoted
     if not is_literal(value):
         return False
     if in_prose or link == ">":
-        return link != ">" or after == "<"
+        return link != ">" or after.startswith("<")
     if quoted:
         return value == value.strip() and (" " not in value or ("=" in link and not value[0].isupper()))
     if is_flag:
-        return not value.isupper() and value[0] != "-" and after != "`"
+        return not value.isupper() and value[0] != "-" and not after.startswith("`")
     if is_setting or _has_digit(value) or value.isdigit():
         return True
-    is_yaml = link == ": " and after in "\r\n\\\"'`" and bool(re.search(_YAML_KEY, before))
+    is_yaml = link == ": " and (value.endswith("…") or bool(re.match(_ENDING, after)))
     return is_yaml and len(value) >= 8 and value.islower() and "_" not in value
 
 

@@ -1,0 +1,3 @@
+format: 1
+budget: 1500
+red: 70%

@@ -86,10 +86,10 @@ def saved(box, name="saved"):
     return restore
 
 
-def faults(box, kind, *arguments, restore=None, **options):
+def faults(box, kind, *arguments, restore=None, stride=1, **options):
     """Run the command once for each step, from the same start. Yields where it was struck, and its result."""
     restore = restore or saved(box)
-    for step in itertools.count(1):
+    for step in itertools.count(1, stride):
         restore()
         fault = Fault(kind, step)
         done = box.sess(*arguments, prepare=fault, check=False, **options)
@@ -217,7 +217,7 @@ def test_a_killed_set_up_is_finished_by_the_next(box, main):
     restore = saved(box)
     box.sess("init")
     wanted = files_in(box.project / ".claude"), box.git("status", "--porcelain", "--", ".claude")
-    for where, _ in faults(box, "kill", "init", restore=restore):
+    for where, _ in faults(box, "kill", "init", restore=restore, stride=1 if THOROUGH else 3):
         assert (
             b'"permissions": {"allow": ["Bash(ls)"]}'
             in (box.project / ".claude/settings.local.json").read_bytes()

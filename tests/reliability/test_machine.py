@@ -5,7 +5,7 @@ import re
 import shutil
 from dataclasses import dataclass, field
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -229,9 +229,7 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_commands_agrees_with_the_model(box, installed):
-    size = (
-        settings(max_examples=60, stateful_step_count=40)
-        if THOROUGH
-        else settings(max_examples=6, stateful_step_count=25)
-    )
+    examples, steps = (60, 40) if THOROUGH else (6, 25)
+    # Shrinking takes minutes, and the steps of a failure are few enough to read as they are.
+    size = settings(max_examples=examples, stateful_step_count=steps, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Machine(box), settings=size)

@@ -78,6 +78,18 @@ def test_going_back_to_an_earlier_conclusion_is_delivered(box, main):
         assert summary in prompt(box, main)
 
 
+@pytest.mark.parametrize("was_read", [False, True])
+def test_the_lessons_beside_a_retracted_conclusion_arrive_once(box, main, was_read):
+    box.sess("fork", "clock")
+    box.sess("lesson", LESSON, "--branch", "clock")
+    conclude(box, "clock", "It was the clock.", merge=True)
+    before = prompt(box, main) if was_read else ""
+    box.sess("retract", "clock", "--why", "It was the cache.")
+    after = prompt(box, main)
+    assert (before + after).count(LESSON) == 1 and ("It was the clock." in after) == was_read
+    assert not prompt(box, main)
+
+
 def test_abandoning_a_reopened_branch_does_not_send_its_conclusion_again(box, main):
     box.sess("fork", "clock")
     conclude(box, "clock", "It was the clock.", merge=True)

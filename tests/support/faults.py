@@ -49,6 +49,8 @@ class Fault:
     def _before(self, event, path):
         if "full" in self.kind and event not in _NEEDS_SPACE:
             return
+        if self.kind == "kill" and event == "os.fsync":  # leaves what a kill at the next step leaves
+            return
         self._seen += 1
         if self._seen == self.step:
             os.write(self._writer, os.fsencode(f"{self.kind} at step {self.step}: {event} {path}"))

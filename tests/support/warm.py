@@ -1,5 +1,6 @@
 """Running sess in a fork of the test's own process: a real process that can be killed, with no start-up cost."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -37,6 +38,7 @@ class Child:
         self.streams[0].seek(0)
         self.pid = os.fork()
         if not self.pid:
+            gc.disable()  # it would touch, and so copy, all of the parent's memory
             try:
                 os._exit(self._run(cwd or box.project, box.env | (env or {}), prepare))
             except BaseException:

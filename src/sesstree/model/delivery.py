@@ -92,6 +92,8 @@ def owed(
         key.rpartition(":")[0] for key in beliefs.held if key.startswith("merge:") and "#" not in key
     }
     for finding in tree.merges_into(branch):
+        if finding.is_remnant and beliefs.held.issuperset(blocks.keys(tree.with_nested([finding]))[1:]):
+            continue  # it came with the conclusion
         if finding.key not in beliefs.held:
             replaces = finding.key.rpartition(":")[0] in merges_held
             if report := blocks.report(tree, finding, check, replaces=replaces):

@@ -37,8 +37,15 @@ class Finding(Struct, frozen=True, gc=False):
     lessons: list[Held]
 
     @property
+    def is_remnant(self) -> bool:
+        """Its conclusion was retracted. Other lessons, and what was merged into it, still stand."""
+        return not self.conclusion and not self.merge.lessons_only
+
+    @property
     def key(self) -> str:
-        return f"merge:{self.branch.id}:{self.merge.into}:{self.merge.revision}"
+        """A remnant has its own, or a session that is sent it would be corrected and sent it again."""
+        kind = "remnant" if self.is_remnant else "merge"
+        return f"{kind}:{self.branch.id}:{self.merge.into}:{self.merge.revision}"
 
 
 class Tree:

@@ -90,6 +90,13 @@ def test_the_lessons_beside_a_retracted_conclusion_arrive_once(box, main, was_re
     assert not prompt(box, main)
 
 
+def test_lessons_alone_cannot_replace_a_merged_conclusion_in_silence(box):
+    box.sess("fork", "clock")
+    conclude(box, "clock", "It was the clock.", LESSON, merge=True)
+    assert "sess retract clock" in box.refused("merge", "clock", "--lessons-only")
+    assert "It was the clock." in box.sess("brief").stdout
+
+
 def test_abandoning_a_reopened_branch_does_not_send_its_conclusion_again(box, main):
     box.sess("fork", "clock")
     conclude(box, "clock", "It was the clock.", merge=True)

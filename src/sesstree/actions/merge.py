@@ -170,8 +170,15 @@ def _record(change: Change, tree: Tree, branch: Branch, request: Request) -> Mer
     _require_conclusion(branch)
     is_abandoned = branch.status == "abandoned"
     earlier = branch.merge_into(target.id)
+    lessons_only = request.lessons_only or is_abandoned
+    if lessons_only and earlier and tree.finding(branch, earlier).conclusion:
+        # It would leave the brief, and no session that has read it would be told.
+        raise SessError(
+            f"a conclusion of '{branch.name}' already stands in {target.name}, so its lessons cannot go alone",
+            f"withdraw it first: `sess retract {branch.name} --why TEXT`",
+        )
     has_code = request.code or bool(earlier and earlier.code)
-    wanted = Merge(target.id, "", now(), request.lessons_only or is_abandoned, has_code)
+    wanted = Merge(target.id, "", now(), lessons_only, has_code)
     # Without `earlier`, it is the branch's newest conclusion that travels.
     record = revised(tree, structs.replace(branch, earlier={}), wanted)
     status = "abandoned" if is_abandoned else "concluded" if branch.is_thread else "merged"

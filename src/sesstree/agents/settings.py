@@ -4,7 +4,6 @@ import copy
 import json
 import re
 import shlex
-import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from sesstree import files
 from sesstree.agents.base import Change, Site
 from sesstree.errors import SessError
+from sesstree.tracked import is_tracked
 
 Settings = dict[str, Any]
 
@@ -42,12 +42,7 @@ def destination(site: Site, path: Path) -> Path:
 
 def came_with_the_project(root: Path, link: Path) -> bool:
     place = link.parent.resolve() / link.name
-    if not place.is_relative_to(root.resolve()):
-        return False
-    with suppress(FileNotFoundError):  # git is optional
-        command = ["git", "--literal-pathspecs", "ls-files", "--", place.name]
-        return bool(subprocess.run(command, cwd=place.parent, capture_output=True).stdout)
-    return False
+    return place.is_relative_to(root.resolve()) and is_tracked(place)
 
 
 def load(path: Path) -> Settings:

@@ -15,6 +15,8 @@ _REDIRECTING = (
 )
 # Write nothing in passing, and fetch nothing in a partial clone.
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+# A folder of a clone can pose as a bare repository, whose settings would have git run a command.
+_SETTINGS = ("-c", "core.quotePath=false", "-c", "safe.bareRepository=explicit", "-c", "core.fsmonitor=false")
 
 
 def ask(folder: Path, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...] = (0,)) -> bytes | None:
@@ -24,7 +26,7 @@ def ask(folder: Path, *arguments: str, stdin: bytes = b"", fine: tuple[int, ...]
     env = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     try:
         done = subprocess.run(
-            ["git", "-c", "core.quotePath=false", *arguments],
+            ["git", *_SETTINGS, *arguments],
             cwd=folder,
             env=env | _READ_ONLY,
             input=stdin,

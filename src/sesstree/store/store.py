@@ -1,7 +1,6 @@
 """The store: the one way to read it and the one way to change it."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -15,6 +14,7 @@ from sesstree.store import layout
 from sesstree.store.change import Change
 from sesstree.store.journal import Journal, Operation
 from sesstree.store.snapshot import Parser, Snapshot, read_contents
+from sesstree.tracked import is_tracked
 
 PATIENCE_SECONDS = 60.0
 _LOCK = "lock"
@@ -147,12 +147,9 @@ class Store:
             if os.path.islink(path):
                 shown = os.path.relpath(path, self.root)
                 raise SessError(f"{shown} is a link, and sess follows none there", f"remove it: `rm {shown}`")
-        if not os.path.lexists(self.path(layout.LOCAL)):
-            return
-        with suppress(FileNotFoundError):  # git is optional
-            command = ["git", "ls-files", "--", f":(icase){layout.LOCAL}"]
-            if subprocess.run(command, cwd=self.folder, capture_output=True, stdin=subprocess.DEVNULL).stdout:
-                raise SessError(
-                    f"git tracks {layout.STORE}/{layout.LOCAL}/, which must come from this machine alone",
-                    f"remove it with `git rm -rf {layout.STORE}/{layout.LOCAL}`, then run `sess adopt`",
-                )
+        local = self.path(layout.LOCAL)
+        if os.path.lexists(local) and is_tracked(local):
+            raise SessError(
+                f"git tracks {layout.STORE}/{layout.LOCAL}/, which must come from this machine alone",
+                f"remove it with `git rm -rf {layout.STORE}/{layout.LOCAL}`, then run `sess adopt`",
+            )

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
 from support import loop
 from support.drivers.claude_log import Log
+from support.sandbox import SESS
 
 OUTSIDE = "words that are outside the project"
 THREAD = "---\nid: b0\n---\n## Goal\n- Ship it\n"
@@ -229,3 +231,30 @@ def test_text_stays_text(box, session):
         ("summary", True),
         ("lesson", True),
     ]
+
+
+def test_a_store_that_poses_as_a_bare_repository_runs_nothing(box, outside, session):
+    settings = (
+        f'bare = false\nworktree = .\nrepositoryformatversion = 0\nfsmonitor = "touch {outside}/made; false"'
+    )
+    box.write("cc-branches/config", f"[core]\n{settings}\n")
+    box.write("cc-branches/HEAD", "ref: refs/heads/main\n")
+    box.write("cc-branches/main.md", THREAD)
+    for name in ("objects", "refs", ".local"):
+        box.write(f"cc-branches/{name}/keep", "")
+    box.commit()
+    (box.store / "index").write_bytes((box.project / ".git/index").read_bytes())
+    assert "git tracks" in use(box, session)
+
+
+def test_the_hook_and_the_status_line_open_no_linked_file(box, session):
+    """Opening a pipe that no one writes to would block for ever."""
+    os.mkfifo(pipe := box.folder / "pipe")
+    box.write("cc-branches/main.md", THREAD)
+    for name in ("cache/glance.json", f"progress/{session.id}.json", f"sessions/{session.id}.json"):
+        link(box, f"cc-branches/.local/{name}", pipe)
+    box.commit()
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": session.id, "cwd": str(box.project)}
+    event = json.dumps(event | {"transcript_path": str(session.path)})
+    for command in ("hook", "statusline"):
+        subprocess.run([SESS, command, "claude"], input=event.encode(), env=box.env, timeout=10, check=True)

@@ -76,6 +76,11 @@ pages = st.lists(headings | st.sampled_from(LINES), max_size=14).map(numbered)
 fronts = st.lists(st.sampled_from(YAML), max_size=6).map(lambda lines: "".join(f"{line}\n" for line in lines))
 
 
+def pages_in_one_style(style):
+    lines = [*map(style.format, TITLES), *(line for line in LINES if line != "```")]
+    return st.lists(st.sampled_from(lines), max_size=14).map(numbered)
+
+
 def words(text):
     return set(re.findall(r"w\d+x", text))
 
@@ -108,6 +113,26 @@ def test_withdrawing_a_note_keeps_every_word(page, place):
         text = body.with_withdrawn(chosen.key, "why")
         assert words(text) == words(page)
         assert (chosen.kind, chosen.text, "why") in notes(text)
+
+
+@given(pages)
+def test_a_stored_conclusion_has_the_words_and_lessons_of_its_draft(page):
+    draft = fit(TEMPLATE, f"## Summary\n\nIt is so.\n\n{page}")
+    body = Body(Body("", "b", False).with_conclusion(draft.text, aside=draft.aside), "b", True)
+    stored, lessons = body.conclusion(), "".join(each.text for each in draft.sections if each.key == "lesson")
+    said = [line for line in lessons.split("\n") if line.startswith("- ")]
+    assert words(" ".join(lesson.text for lesson in stored.lessons)) >= words(" ".join(said))
+    assert not body.notes()
+
+
+@given(
+    st.sampled_from(STYLES).flatmap(pages_in_one_style),
+    st.sampled_from(["goal", "decision", "state", "next"]),
+)
+@example("### Summary", "goal")
+def test_adding_a_note_changes_no_other(page, kind):
+    text = Body(page, "b", False).with_notes(kind, ["New."])
+    assert sorted(notes(text), key=str) == sorted([*notes(page), (kind, "New.", None)], key=str)
 
 
 @given(pages)

@@ -105,8 +105,9 @@ class Body:
             titled = [part for part in self._notes if part.key in KINDS]
             later = [part for part in titled if _ORDER.index(KINDS[part.key]) > _ORDER.index(kind)]
             at = min((part.start for part in later + self._conclusion), default=len(lines))
+            level = next((part.level for part in titled + self._conclusion), 2)
             gap = [""] if at == 0 or lines[at - 1].strip() else []
-            new = [*gap, markdown.marked(SECTION_TITLES[kind], titled[0].level if titled else 2), ""]
+            new = [*gap, markdown.marked(SECTION_TITLES[kind], level), ""]
         new += [f"- {text}" for text in texts]
         gap = [""] if at == len(lines) or lines[at].strip() else []
         return "\n".join([*lines[:at], *new, *gap, *lines[at:]])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from msgspec import Struct
@@ -80,7 +80,7 @@ def marked(title: str, level: int) -> str:
     """A title in the style of its neighbours."""
     if level < UNDERLINED:
         return f"{'#' * level} {title}"
-    return {BOLD: f"**{title}**", LABEL: f"{title}:"}.get(level, f"## {title}")
+    return {UNDERLINED: f"{title}\n{'-' * len(title)}", BOLD: f"**{title}**", LABEL: f"{title}:"}[level]
 
 
 def sections(text: str, known: Collection[str], likely: Collection[str] = ()) -> list[Section]:
@@ -90,10 +90,15 @@ def sections(text: str, known: Collection[str], likely: Collection[str] = ()) ->
     The first section has no title, and holds what stands above them all.
     """
     lines = commonmark.lines(text)
-    starts = _section_headings(lines, {*known, *likely}, likely)
+    known = {*known, *likely}
+    headings = _headings(lines, known)
+    if (page_title := _page_title(headings, known, lines)) is not None:
+        del headings[page_title]
+    outline = _Outline(headings.values(), known, likely)
     found = [Section("", "", 0, 0, [])]
     for number, line in enumerate(lines):
-        if heading := starts.get(number):
+        heading = headings.get(number)
+        if outline.begins_section(line.shown, heading) and heading:
             title = heading.title.strip("*_:： ").removesuffix(" " + "#" * heading.level)
             found.append(Section(title, title_key(title), heading.level, number, []))
             line.shown = heading.rest
@@ -103,52 +108,55 @@ def sections(text: str, known: Collection[str], likely: Collection[str] = ()) ->
     return found
 
 
-def _section_headings(
-    lines: list[Line], known: Collection[str], likely: Collection[str]
-) -> dict[int, Heading]:
-    """Those that begin a section, by line. The others are sub-headings, or only look like a title."""
-    headings = _headings(lines, known)
+class _Outline:
+    """Goes down a page, and tells the headings that begin a section from sub-headings and look-alikes."""
+
+    def __init__(self, headings: Iterable[Heading], known: Collection[str], likely: Collection[str]) -> None:
+        self._known, self._likely = known, likely
+        titles = [heading for heading in headings if heading.key in known]
+        self._highest = {each.key: each.level for each in sorted(titles, key=lambda each: -each.level)}
+        # The level at which this page writes its sections.
+        self._level = next((each.level for each in titles if each.level == self._highest[each.key]), 2)
+        self._open: str | None = None
+        self._has_text = False
+
+    def begins_section(self, line: str, heading: Heading | None) -> bool:
+        is_known = heading is not None and heading.key in self._known
+        if not heading or not (self._is_known_section if is_known else self._is_other_section)(heading):
+            self._has_text |= self._open is not None and bool(line.strip("=- \t"))
+            return False
+        self._open, self._has_text = heading.key, bool(heading.rest)
+        if is_known and heading.level < UNDERLINED:
+            self._level = heading.level
+        return True
+
+    def _is_other_section(self, heading: Heading) -> bool:
+        # Right below a title, a bold line is that section's first words.
+        is_opening = heading.level >= UNDERLINED and not self._has_text and self._open not in _EMPTIED
+        return heading.is_clear and heading.level <= self._level and not is_opening
+
+    def _is_known_section(self, heading: Heading) -> bool:
+        if heading.level <= max(self._level, 2):
+            return True
+        if heading.level > self._highest[heading.key]:
+            return False  # the section of that name is elsewhere
+        if self._open is None:
+            return True
+        if self._open == "lesson" and heading.level < LABEL and heading.key != "summary":
+            return True  # or its text would be taken for lessons
+        is_in_passing = self._level < UNDERLINED and (bool(heading.rest) or heading.key == "summary")
+        if is_in_passing or heading.key in self._likely:
+            return False
+        return self._open in self._known or heading.key == "lesson"
+
+
+def _page_title(headings: dict[int, Heading], known: Collection[str], lines: list[Line]) -> int | None:
+    """The line of one that looks like a section, as "# Decision: use SQLite" does right above "## Summary"."""
     named = [number for number, heading in headings.items() if heading.key in known]
-    if len(named) > 1 and _is_page_title(
-        lines[named[0] + 1 : named[1]], headings[named[0]], headings[named[1]]
-    ):
-        del headings[named.pop(0)]
-    titles = [headings[number] for number in named]
-    highest = {each.key: each.level for each in sorted(titles, key=lambda each: -each.level)}
-    level = next((each.level for each in titles if each.level == highest[each.key]), 2)
-
-    def begins_section(heading: Heading, current: Heading | None, may_end: bool) -> bool:
-        if heading.key not in known:
-            # Right below a title, a bold line is that section's first words.
-            return heading.is_clear and heading.level <= level and (heading.level < UNDERLINED or may_end)
-        if heading.level <= max(level, 2):
-            return True
-        if heading.level > highest[heading.key]:
-            return False
-        if not current:
-            return True
-        if current.key == "lesson" and heading.level < LABEL and heading.key != "summary":
-            return True
-        if heading.key in likely or (level < UNDERLINED and (heading.rest or heading.key == "summary")):
-            return False
-        return current.key in known or heading.key == "lesson"
-
-    chosen = {}
-    current, may_end = None, False
-    for number, line in enumerate(lines):
-        if (heading := headings.get(number)) and begins_section(heading, current, may_end):
-            chosen[number] = current = heading
-            may_end = bool(heading.rest) or heading.key in _EMPTIED
-            level = heading.level if heading.key in known and heading.level < UNDERLINED else level
-        elif current and line.shown.strip() and not _UNDERLINE.fullmatch(line.shown):
-            may_end = True
-    return chosen
-
-
-def _is_page_title(between: list[Line], first: Heading, second: Heading) -> bool:
-    """As "# Decision: use SQLite" is, right above "## Summary"."""
-    is_above = first.level == 1 < second.level and second.key in ("summary", first.key)
-    return is_above and not any(line.shown.strip() for line in between)
+    if len(named) < 2 or any(line.shown.strip() for line in lines[named[0] + 1 : named[1]]):
+        return None
+    first, second = headings[named[0]], headings[named[1]]
+    return named[0] if first.level == 1 < second.level and second.key in ("summary", first.key) else None
 
 
 def _headings(lines: list[Line], known: Collection[str]) -> dict[int, Heading]:

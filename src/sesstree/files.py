@@ -8,6 +8,13 @@ def replace(path: str | os.PathLike[str], data: bytes, *, private: bool = False,
 
     A link at `path` is replaced, not followed. `sync=False` is for data that can be derived again.
     """
+    swap_in(path, data, private=private, sync=sync)
+    if sync:
+        sync_folder(os.path.dirname(path))
+
+
+def swap_in(path: str | os.PathLike[str], data: bytes, *, private: bool, sync: bool = True) -> None:
+    """As `replace`, for a writer of many files that syncs their folder once, at the end."""
     folder = os.path.dirname(path)
     os.makedirs(folder, mode=0o700 if private else 0o777, exist_ok=True)
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}.sess-tmp")
@@ -25,8 +32,6 @@ def replace(path: str | os.PathLike[str], data: bytes, *, private: bool = False,
     finally:
         if os.path.lexists(temporary):
             os.unlink(temporary)
-    if sync:
-        sync_folder(folder)
 
 
 def sync_folder(folder: str | os.PathLike[str]) -> None:

@@ -90,6 +90,8 @@ class Journal:
                 if self._get(edit.path) != edit.old:
                     raise SessError(f"{layout.STORE}/{edit.path} changed just now", "run the command again")
                 self._put(edit.path, edit.new)
+            for folder in self._folders_of(operation.edits):
+                files.sync_folder(folder)
             os.replace(self._pending, record)
         except BaseException:
             with suppress(OSError):  # what cannot be restored now is restored by the next writer
@@ -111,8 +113,9 @@ class Journal:
         for edit in edits:
             if self._get(edit.path) == edit.new:
                 self._put(edit.path, edit.old)
-        for folder in {os.path.dirname(edit.path) for edit in edits}:
-            files.remove_leftovers(os.path.join(self._store, folder))
+        for folder in self._folders_of(edits):
+            files.remove_leftovers(folder)
+            files.sync_folder(folder)
         # Kept under another name, so that a reader notices an operation that came and went during its read.
         os.replace(self._pending, self._rolled_back)
         files.sync_folder(self._folder)
@@ -126,6 +129,10 @@ class Journal:
             rolled_back = stat.st_ino, stat.st_mtime_ns
         return _Position(pending, max(self.numbers(), default=0), rolled_back)
 
+    def _folders_of(self, edits: list[Edit]) -> list[str]:
+        folders = {os.path.dirname(os.path.join(self._store, edit.path)) for edit in edits}
+        return list(filter(os.path.isdir, folders))  # a crash may have come before one was made
+
     def _get(self, name: str) -> bytes | None:
         return files.read(os.path.join(self._store, name))
 
@@ -133,9 +140,8 @@ class Journal:
         path = os.path.join(self._store, name)
         if data is None:
             os.unlink(path)
-            files.sync_folder(os.path.dirname(path))
         else:
-            files.replace(path, data, private=name.startswith(layout.LOCAL))
+            files.swap_in(path, data, private=name.startswith(layout.LOCAL))
 
     def _decode(self, path: str, record: bytes) -> Operation:
         try:

@@ -17,6 +17,8 @@ _KEPT_PROCESSES = 8
 
 
 def load_json(path: str) -> "dict[str, Any]":
+    if os.path.islink(path):  # it came with a clone
+        return {}
     try:
         found = json.loads(files.read(path) or b"")
     except ValueError:

@@ -77,16 +77,18 @@ class Body:
         """
         old = {number for part in self._conclusion for number in range(part.start, part.end)}
         above = "\n".join(line for number, line in enumerate(self._lines) if number not in old).strip("\n")
-        kept = [each for part in self._conclusion for each in self._leftovers(part, text, replaced)]
-        kept += [comment for comment in aside if comment not in self._text]
+        parts = markdown.sections(text, {"summary"})
+        repeated = {part.text for part in parts} | {comment for part in parts for comment in part.comments}
+        kept = [each for part in self._conclusion for each in self._leftovers(part, repeated, replaced)]
+        kept += self._not_yet_here(aside)
         return "\n" + "\n\n".join(filter(str.strip, [above, *kept, text])) + "\n"
 
-    def _leftovers(self, part: Section, new: str, replaced: Collection[str]) -> list[str]:
-        comments = [comment for comment in part.comments if comment not in new]
+    def _leftovers(self, part: Section, repeated: set[str], replaced: Collection[str]) -> list[str]:
+        comments = [comment for comment in part.comments if comment not in repeated]
         title, text = part.title, part.text
         if facts.is_section(text):
             title, text = "Notes", facts.added_by_hand(text)
-        if (self._typed and part.key in replaced) or f"## {title}\n\n{text}\n" in f"{new}\n":
+        if (self._typed and part.key in replaced) or (text and text in repeated):
             return comments
         if not text and not _title_says_something(part):
             return comments
@@ -113,7 +115,7 @@ class Body:
         return "\n".join([*lines[:at], *new, *gap, *lines[at:]])
 
     def with_comments(self, comments: Iterable[str]) -> str:
-        return "".join(f"\n{comment}\n" for comment in comments if comment not in self._text) + self._text
+        return "".join(f"\n{comment}\n" for comment in self._not_yet_here(comments)) + self._text
 
     def without_notes(self, unwanted: Callable[[Claim], bool]) -> str:
         return items.replace(
@@ -122,6 +124,10 @@ class Body:
 
     def with_withdrawn(self, key: str, why: str) -> str:
         return strike(self._text, self._claims(self._notes) + self._lessons(), key, why)
+
+    def _not_yet_here(self, comments: Iterable[str]) -> list[str]:
+        present = {comment for part in self._notes + self._conclusion for comment in part.comments}
+        return [comment for comment in comments if comment not in present]
 
     def _lessons(self) -> list[tuple[Claim, Item]]:
         return self._claims([part for part in self._conclusion if part.key == "lesson"])

@@ -1,7 +1,6 @@
 """Beginning another thread."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 
 from msgspec import structs
 
@@ -20,7 +19,7 @@ def start(
     agent = fresh.agent_for(project, agent_name)
     thread = threads.new_thread(threads.usable_name(tree, name), goal, agent.name if agent else "")
     session = None
-    with ExitStack() as on_failure:
+    with project.unless_stored() as on_failure:
         if agent:
             packed = ""
             if paths is not None:
@@ -38,7 +37,6 @@ def start(
             )
             if session:
                 change.bind(sessions.binding(session, thread))
-        on_failure.pop_all()
     if agent and session:
         sessions.keep(project, session)
         setup.ensure(project, agent, project.cwd)

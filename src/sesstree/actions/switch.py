@@ -1,6 +1,5 @@
 """Going back to a branch."""
 
-from contextlib import ExitStack
 
 from msgspec import Struct
 
@@ -30,7 +29,7 @@ def switch(project: Project, branch: Branch, agent_name: str | None = None) -> S
     takes_over = bound and (bound.handed_to or (agent_name not in (None, bound.agent)))
     session = None if takes_over else old
     is_new = not session
-    with ExitStack() as on_failure:
+    with project.unless_stored() as on_failure:
         if not session:
             agent = fresh.agent_for(
                 project, agent_name, (bound.handed_to or bound.agent) if bound else None, branch.agent
@@ -58,6 +57,5 @@ def switch(project: Project, branch: Branch, agent_name: str | None = None) -> S
                 if is_new:
                     change.bind(sessions.binding(session, branch))
                 branch = change.fresh(branch)
-        on_failure.pop_all()
     deliver.prepare(project, session, is_behind=not is_new)
     return Switch(branch, session, is_new, session.id in sessions.live(project, [session.agent]))

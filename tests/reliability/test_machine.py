@@ -153,8 +153,8 @@ class Machine(RuleBasedStateMachine):
     def rename(self, place, name):
         node = self.pick(place)
         if self.do("rename", node.name, name, allowed=node.name == name or self.is_free(name)):
-            node.name = ""
-            self.vacate(name)
+            if node.name != name:
+                self.vacate(name)
             node.name = name
 
     @precondition(lambda self: len(self.nodes) > 3)

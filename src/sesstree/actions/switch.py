@@ -1,6 +1,5 @@
 """Going back to a branch."""
 
-
 from msgspec import Struct
 
 from sesstree.actions import choose, deliver, fresh, sessions

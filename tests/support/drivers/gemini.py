@@ -61,10 +61,16 @@ class Driver(AgentDriver):
     def wait_ready(self, terminal):
         terminal.wait_for(_READY)
 
+    def type(self, terminal, text):
+        """A busy machine can hand it the text and Enter together, which it takes for a paste."""
+        terminal.press("-l", "--", text)
+        terminal.wait_for(text[:40])
+        terminal.enter("")
+
     def say(self, terminal, prompt):
         since = len(self.model.requests)
-        terminal.enter(prompt)
-        self.model.request_with(prompt, since)
+        self.type(terminal, prompt)
+        wait_until(lambda: any(prompt in sent.text for sent in self.model.requests[since:]), terminal.screen)
         wait_until(
             lambda: not self.model.replies and "esc to cancel" not in terminal.screen(), terminal.screen
         )

@@ -15,7 +15,10 @@ from support.terminal import Terminal
 ROOT = pinned.REPOSITORY
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 STORIES = [ROOT / "README.md", ROOT / "docs/workflow.md"]  # their commands follow from one another
-TOKEN_MODULE = "from datetime import datetime\n\n\n# Expiry\n\n\ndef is_expired(expiry):\n    return datetime.now() > expiry\n"
+TOKEN_MODULE = (
+    "from datetime import datetime\n\n\n# Expiry\n\n\n"
+    "def is_expired(expiry):\n    return datetime.now() > expiry\n"
+)
 # Fits the types that the examples use.
 REPLY = conclusion() + "\n## Findings\n\nNo findings.\n\n## Next\n\nFix the clock.\n"
 

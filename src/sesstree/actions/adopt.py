@@ -26,6 +26,16 @@ def strays(project: Project) -> list[Session]:
     ]
 
 
+def successor(project: Project, branch: Branch) -> Session | None:
+    """A session in no branch that was used after the branch's own had ended, as after a plain /clear."""
+    bound = project.snapshot.current(branch)
+    own = project.agent(bound.agent).find(bound.session) if bound else None
+    if not own or own.id in sessions.live(project, [own.agent]):
+        return None
+    later = (each for each in strays(project) if each.updated > own.updated and not each.parent)
+    return next((each for each in later if project.agent(each.agent).first_prompt(each)), None)
+
+
 def adopt(project: Project, name: str, session_id: str | None) -> Adoption:
     existing = project.snapshot.tree.find(name)
     session = _meant(project, name, existing, session_id)

@@ -14,12 +14,10 @@ from sesstree.model.branch import Branch
 from sesstree.model.text import estimate_tokens, shorten
 from sesstree.model.transcript import Session, Transcript
 from sesstree.model.window import Result, Share, Step
-from sesstree.store import layout, progress
 
 _ADVISED_LINES = 200
 _DESCRIPTION_CHARACTERS = 1536
 _SKILLS_PERCENT = 1
-_LARGE_WINDOW = 1_000_000
 
 
 class Loaded(Struct, frozen=True):
@@ -75,13 +73,8 @@ def report(project: Project, source: str | None) -> Report:
     name = branch.name if branch and snapshot.current(branch) == bound else name
     seen, facts = window.of(transcript), signs.of(transcript.events)
     peak = max([seen.tokens, *(step.peak for step in seen.growth)])
-    told = (
-        progress.load_json(str(project.store.path(layout.PROGRESS, f"{session.id}.window")))
-        if session
-        else {}
-    )
-    known_size = transcript.window or told.get("tokens")
-    size = known_size or (gauge.DEFAULT_WINDOW if peak <= gauge.DEFAULT_WINDOW else _LARGE_WINDOW)
+    known_size = transcript.window or (overview.reported_window(project, session.id) if session else None)
+    size = known_size or overview.assumed_window(peak)
     yellow, red = (round(gauge.limit(line, size)) for line in (project.settings.yellow, project.settings.red))
     situation = advice.Situation(yellow, red, name, bound.inherited if bound else 0, agent.compact_command)
     cwd = (session.cwd if session else "") or transcript.cwd

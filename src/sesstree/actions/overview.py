@@ -9,11 +9,14 @@ from msgspec import Struct
 from sesstree import agents
 from sesstree.actions import choose, sessions
 from sesstree.actions.project import Project
+from sesstree.model import gauge
 from sesstree.model.branch import Branch, Status
 from sesstree.model.text import estimate_tokens
 from sesstree.model.tree import Tree
 from sesstree.store import layout, progress
 from sesstree.store.snapshot import Binding
+
+_LARGE_WINDOW = 1_000_000
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -128,6 +131,27 @@ def kept(tree: Tree, branch: Branch) -> int | None:
     ):
         return estimate_tokens(branch.conclusion.text)
     return sum(estimate_tokens(held.claim.text) for held in tree.lessons(branch))
+
+
+def has_code_left(project: Project, branch: Branch) -> bool:
+    """Was it merged without the changes in its worktree, while its parent can still take them?"""
+    parent = project.snapshot.tree.parent(branch)
+    return bool(
+        branch.status == "merged"
+        and parent
+        and not parent.is_closed
+        and project.snapshot.checkout(branch)
+        and not any(merge.code for merge in branch.merged)
+    )
+
+
+def reported_window(project: Project, session_id: str) -> int | None:
+    """The size of the window, as the agent last told it to the status line."""
+    return progress.load_json(str(project.store.path(layout.PROGRESS, f"{session_id}.window"))).get("tokens")
+
+
+def assumed_window(peak: int) -> int:
+    return gauge.DEFAULT_WINDOW if peak <= gauge.DEFAULT_WINDOW else _LARGE_WINDOW
 
 
 def context_sizes(project: Project, bindings: Sequence[Binding]) -> dict[str, int | None]:

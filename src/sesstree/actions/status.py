@@ -31,7 +31,6 @@ def status(project: Project) -> Status:
     detours = [entry.name for entry in seen.branches if entry.parent and entry.status == "open"]
 
     steps = [Step("sess check", "some files need repair")] if seen.problems else []
-    bound = project.snapshot.current(project.snapshot.tree.named(here.name)) if here else None
     if here and here.parent and here.status == "open":
         steps += [
             Step(f"sess conclude {here.name}", "when the question is answered"),
@@ -40,25 +39,19 @@ def status(project: Project) -> Status:
     if waiting:
         one = here.name if here and here.waiting else waiting[0] if len(waiting) == 1 else "--all"
         steps.append(Step(f"sess merge {one}", "bring the result back"))
-    if here and bound and bound.handed_to:
-        steps.append(Step(f"sess switch {here.name}", "carry on in a fresh session"))
-    elif (
-        here
-        and not here.closed
-        and (here.tokens or 0) >= gauge.limit(project.settings.red, gauge.DEFAULT_WINDOW)
-    ):
-        steps.append(Step(f"sess context {here.name}", "the window is filling up"))
-    if (
-        here
-        and here.closed
-        and (above := project.snapshot.tree.open_ancestor(project.snapshot.tree.named(here.name)))
-    ):
-        steps.append(Step(f"sess switch {above.name}", "go back to the work"))
+    running = {entry.name for entry in seen.branches if entry.live}
+    if here:
+        steps += _after_closing(project, here, running) if here.closed else _for_session(project, here)
     if project.inside and not here and threads:
         steps.append(Step(f"sess adopt {threads[-1].name}", "join this session to that thread"))
     if not steps and detours:
-        steps.append(Step(f"sess switch {detours[-1]}", "go on with an open branch"))
-    if not here or not here.parent:
+        last = detours[-1]
+        steps.append(
+            Step(f"sess conclude {last}", "when its question is answered")
+            if last in running
+            else Step(f"sess switch {last}", "go on with an open branch")
+        )
+    if not here or not here.parent or not steps:
         steps.append(Step('sess fork NAME "QUESTION"', "take a detour"))
     if not seen.branches:
         steps += [
@@ -66,3 +59,30 @@ def status(project: Project) -> Status:
             Step("sess demo", "watch the whole loop"),
         ]
     return Status(here, project.inside[1] if project.inside else None, waiting, detours, seen.problems, steps)
+
+
+def _for_session(project: Project, here: Entry) -> list[Step]:
+    bound = project.snapshot.current(project.snapshot.tree.named(here.name))
+    if not bound:
+        is_resumable = here.agent and here.status == "open"
+        return [Step(f"sess switch {here.name}", "start a session on its brief")] if is_resumable else []
+    if bound.handed_to:
+        return [Step(f"sess switch {here.name}", "carry on in a fresh session")]
+    tokens = here.tokens or 0
+    window = overview.reported_window(project, bound.session) or overview.assumed_window(tokens)
+    is_full = tokens >= gauge.limit(project.settings.red, window)
+    return [Step(f"sess context {here.name}", "the window is filling up")] if is_full else []
+
+
+def _after_closing(project: Project, here: Entry, running: set[str]) -> list[Step]:
+    """A session that is running already is not offered: it would be opened twice."""
+    tree = project.snapshot.tree
+    branch = tree.named(here.name)
+    steps = [
+        Step(f"sess merge {level.name} --code", "its code is still in its worktree")
+        for level in tree.lineage(branch)
+        if overview.has_code_left(project, level)
+    ]
+    if (above := tree.open_ancestor(branch)) and above.name not in running:
+        steps.append(Step(f"sess switch {above.name}", "go back to the work"))
+    return steps

@@ -43,6 +43,12 @@ COMMANDS = {
 }
 MODULES = {name: module for panel in COMMANDS.values() for name, module in panel.items()}
 ALIASES = {"continue": "switch"}
+# What git and the agents call these.
+_HABITS = {
+    **dict.fromkeys(("list", "ls", "tree", "branch", "branches"), "log"),
+    **dict.fromkeys(("checkout", "resume", "open"), "switch"),
+    **dict.fromkeys(("delete", "remove"), "rm"),
+}
 # These hand what follows `--` to the agent. For the others it only ends the options.
 FORWARDING = ("fork", "switch", "continue", "start", "handoff")
 BUG_EXIT = 70
@@ -51,6 +57,11 @@ _COMPLETING = "_SESS_COMPLETE"
 
 
 class GroupedHelp(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in _HABITS and not ctx.resilient_parsing:
+            ctx.fail(f"No such command '{args[0]}'. Did you mean '{_HABITS[args[0]]}'?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         widest = max(map(len, self.commands))
         for title, names in COMMANDS.items():
@@ -114,8 +125,23 @@ def _command_in(words: Sequence[str]) -> str | None:
     return None
 
 
+def _spelt_out(words: list[str]) -> list[str]:
+    """`sess help fork`, `sess --json` and `sess log --color never` mean what they seem to."""
+    if words[:1] == ["help"]:
+        return [*words[1:2], "--help"]
+    if words == ["--json"]:
+        return ["status", "--json"]
+    if words and words[0] in MODULES and words[0] != "run":
+        for place, word in enumerate(words[: words.index("--")] if "--" in words else words):
+            if word.partition("=")[0] == "--color":
+                end = place + (1 if "=" in word else 2)
+                if words[place:end][-1].removeprefix("--color=") in get_args(output.Colour):
+                    return [*words[place:end], *words[:place], *words[end:]]
+    return words
+
+
 def run(arguments: Sequence[str]) -> int:
-    words = list(arguments)
+    words = _spelt_out(list(arguments))
     line = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")
     command = _command_in(line.split()[1:] if _COMPLETING in os.environ else words or ["status"])
     if command in FORWARDING and "--" in words:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from sesstree.actions import choose, launch
+from sesstree.actions import choose, launch, origin
 from sesstree.actions import fork as action
 from sesstree.cli import opening, options, output
 from sesstree.cli.options import AgentName, Detach, Json, Pane
@@ -78,6 +78,7 @@ def fork(
     project = options.project()
     if pane:
         launch.require_tmux(project)
+    source = source or (None if json else origin.nested_or_not(project))
     made = action.fork(
         project, action.Request(name, question, source, at, since, is_fresh, worktree, agent, _paths(pack))
     )
@@ -122,7 +123,10 @@ def fork(
         )
         opening.go(parent, made.parent_session, detach=detach or json, pane=pane)
     elif made.session:
-        opening.go(branch, made.session, detach=detach or json, pane=pane)
+        detach = detach or json
+        if made.recalled and not (detach or pane) and opening.is_possible():
+            detach = not opening.is_wanted(f"Open {branch.name}?", default=True)
+        opening.go(branch, made.session, detach=detach, pane=pane)
     else:
         output.remark(
             f"No supported agent is installed. Work anywhere, then run `sess conclude {branch.name}`."

@@ -2,10 +2,11 @@ from typing import Annotated
 
 import typer
 
+from sesstree.actions import adopt, launch, sessions, writers
 from sesstree.actions import handoff as action
-from sesstree.actions import launch, writers
 from sesstree.cli import opening, options, output, writing
 from sesstree.cli.options import AgentName, BranchName, Json, Pane
+from sesstree.model.branch import Branch
 from sesstree.model.text import count
 from sesstree.views import results
 
@@ -43,7 +44,10 @@ def handoff(
     project = options.project()
     if pane:
         launch.require_tmux(project)
-    job = action.job(project, action.meant(project, name), agent)
+    branch = action.meant(project, name)
+    if not project.inside and not branch.is_closed:
+        _mind_later_session(branch, asks=options.can_ask() and not (yes or json or instructions))
+    job = action.job(project, branch, agent)
     if instructions:
         return output.say_json({"instructions": job.request}) if json else output.say(job.request)
     done = writing.run(action.handoff, job, writer, text, json)
@@ -68,6 +72,18 @@ def handoff(
     way = f"`sess switch {branch.name}`"
     way += ", or /clear in its session," if done.has_session and not agent else ""
     return output.remark(f"Review that file if you like. {way} goes on in a fresh session.")
+
+
+def _mind_later_session(branch: Branch, *, asks: bool) -> None:
+    project = options.project()
+    if not (later := adopt.successor(project, branch)):
+        return
+    output.remark(f"A later session is in no branch: {sessions.describe(project, later)}")
+    if asks and typer.confirm(f"Did {branch.name} go on there, as after /clear?", None, err=True):
+        adopt.adopt(project, branch.name, later.id)
+    elif not asks:
+        command = f"sess adopt {branch.name} --session {sessions.short_id(later.id)}"
+        output.remark(f"It is left out. If {branch.name} went on there, run `{command}` and hand off again.")
 
 
 def _review(branch_id: str) -> bool:

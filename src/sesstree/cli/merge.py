@@ -49,10 +49,25 @@ def merge(
       sess merge clock-theory --supersedes lock-theory
     """
     options.at_most_one({"NAME": names, "--all": everything})
+    if code and not names and not everything:
+        names = _with_code_left()
     branches = action.meant(options.project(), names or [], everything)
     report = run_merge(branches, Request(into, lessons_only, supersedes or [], code, dry_run), quiet=json)
     if json:
         output.say_json(report)
+
+
+def _with_code_left() -> list[str]:
+    """With no conclusion waiting, `--code` means a branch that was merged without it."""
+    from sesstree.actions import choose, overview
+
+    project = options.project()
+    tree, own = project.snapshot.tree, choose.inside(project)
+    if any(branch.is_waiting for branch in tree):
+        return []
+    reach = [own, *tree.descendants(own)] if own else tree
+    left = [branch for branch in reach if overview.has_code_left(project, branch)]
+    return [choose.among(project, left, "sess merge {} --code").name] if left else []
 
 
 def run_merge(branches: Sequence[Branch], request: Request, *, quiet: bool) -> dict[str, object]:
@@ -87,7 +102,9 @@ def _say_merged(merged: Sequence[Merged], outcome: Delivery) -> None:
     for result in merged:
         if result.files:
             news.append(f"Brought over {count(len(result.files), 'file')}: {results.listing(result.files)}.")
-        if result.is_new:
+        if result.is_new and result.branch.status == "abandoned":
+            news.append(f"Merged the lessons of {result.branch.name} into {target}.")
+        elif result.is_new:
             replacing = ", replacing its earlier conclusion" if result.replaces else ""
             news.append(f"Merged {result.branch.name} into {target}{replacing}.")
         else:

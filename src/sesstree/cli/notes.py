@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
-from sesstree.actions import notes
+from sesstree.actions import notes, sessions
 from sesstree.cli import options, output
 from sesstree.cli.options import Json, OnBranch
-from sesstree.model.branch import NoteKind
+from sesstree.model.branch import Branch, NoteKind
 from sesstree.views import lines
 
 
@@ -74,6 +74,23 @@ def _say(recorded: notes.Recorded, json: bool) -> None:
     else:
         verb = "Recorded" if recorded.is_new else "Already recorded:"
         output.say(f"{verb} {claim.kind} {claim.id} {f'on {name}' if name else 'for the whole project'}.")
+    if recorded.is_new and recorded.branch:
+        output.remark(*_who_lacks_it(recorded.branch, claim.kind))
+
+
+def _who_lacks_it(branch: Branch, kind: str) -> list[str]:
+    """Only a merge is pushed to a session; a note waits in the brief."""
+    project = options.project()
+    if branch.is_closed:
+        parent = project.snapshot.tree.parent(branch)
+        is_dead_end = branch.status == "abandoned" and not branch.conclusion
+        if kind == "lesson" and is_dead_end and parent and not parent.is_closed:
+            return [f"`sess merge {branch.name}` sends it to {parent.name}."]
+        return []
+    bound = project.snapshot.current(branch)
+    if bound and not project.inside_agent and bound.session in sessions.live(project, [bound.agent]):
+        return ["It is in the brief. The running session sees it after a compaction, or on `!sess brief`."]
+    return []
 
 
 def retract(

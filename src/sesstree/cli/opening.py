@@ -11,7 +11,13 @@ from sesstree.model.transcript import Session
 
 
 def is_possible() -> bool:
-    return options.is_interactive() and sys.stdout.isatty() and not options.project().inside_agent
+    return options.can_ask() and sys.stdout.isatty()
+
+
+def is_wanted(question: str, *, default: bool) -> bool:
+    """An agent takes the whole screen, so what must be read first needs a pause."""
+    options.flush_remarks()
+    return typer.confirm(question, default, err=True)
 
 
 def go(branch: Branch, session: Session, *, detach: bool, pane: bool) -> None:

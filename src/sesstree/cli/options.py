@@ -22,6 +22,10 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def can_ask() -> bool:
+    return is_interactive() and not project().inside_agent
+
+
 @cache
 def project() -> Project:
     return Project(Path.cwd(), os.environ, terminal=_terminal(), picker=_pick if is_interactive() else None)

@@ -35,6 +35,8 @@ def enter(branch: Branch, agent: str | None, *, detach: bool, pane: bool, json: 
             f"{branch.name} is already open in another terminal. The two will not see each other's turns."
         )
     if pane or (opening.is_possible() and not (detach or json)):
+        if done.is_running and not pane and not opening.is_wanted("Open it here too?", default=False):
+            return
         opening.go(done.branch, done.session, detach=False, pane=pane)
     if json:
         output.say_json(

@@ -123,7 +123,7 @@ def state(entry: Entry) -> str:
 def size(entry: Entry) -> str:
     if entry.kept is None:
         return compact(entry.tokens) if entry.tokens else ""
-    if entry.explored:
+    if entry.explored and entry.kept:
         return f"{compact(entry.explored)} → ~{compact(entry.kept)}"
     return f"~{compact(entry.kept)}" if entry.kept else ""
 

@@ -25,6 +25,11 @@ def find(project: Project, source: str | None, command: str) -> Origin:
     if project.inside:
         agent, session_id = project.inside
         return _of_session(project, agent.find(session_id), choose.inside(project))
+    # Inside an agent that cannot say which session this is, it is one of that agent's, whatever else runs.
+    callers = {agent.name for agent in project.agents if agent.inside()}
+    if callers and (own := [each for each in sessions.everything(project) if each.agent in callers][::-1]):
+        question = "This session cannot be told from the agent's others. Which is it?"
+        return _among(project, own, question, command)
 
     running = [
         session
@@ -33,10 +38,7 @@ def find(project: Project, source: str | None, command: str) -> Origin:
         if (session := project.agent(name).find(session_id))
     ]
     if choices := _no_detours(project, running):
-        hint = f"name one: `{command.format(sessions.short_id(choices[0].id))}`"
-        question = "Several sessions are running here. Which one?"
-        chosen = choose.one_of(project, choices, partial(sessions.describe, project), question, hint)
-        return _of_session(project, chosen)
+        return _among(project, choices, "Several sessions are running here. Which one?", command)
 
     tree = project.snapshot.tree
     if (last := choose.last_opened(project)) and not tree.lineage(last)[0].is_closed:
@@ -85,6 +87,12 @@ def nested_or_not(project: Project) -> str | None:
 def of_branch(project: Project, branch: Branch) -> Origin:
     bound = project.snapshot.current(branch)
     return Origin(branch, sessions.locate(project, bound) if bound else None)
+
+
+def _among(project: Project, choices: Sequence[Session], question: str, command: str) -> Origin:
+    hint = f"name one: `{command.format(sessions.short_id(choices[0].id))}`"
+    chosen = choose.one_of(project, choices, partial(sessions.describe, project), question, hint)
+    return _of_session(project, chosen)
 
 
 def _named(project: Project, source: str) -> Origin:

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 import typer
+from msgspec import structs
 
 from sesstree.actions import notes, sessions
 from sesstree.cli import options, output
@@ -49,6 +50,7 @@ def lesson(
     if text:
         return _say(notes.lesson(project, " ".join(text), branch, for_project=for_project), json)
     found = notes.lessons(project, branch, for_project=for_project)
+    output.report_damage(project.snapshot.tree.problems)
     if json:
         return output.say_json({"lessons": found})
     if not found:
@@ -112,7 +114,9 @@ def retract(
     """
     from sesstree.actions.retract import retract as withdraw
 
-    done = withdraw(options.project(), wanted, why)
+    project = options.project()
+    done = withdraw(project, wanted, why)
+    done = structs.replace(done, text=project.clean(done.text))  # it may have been edited by hand
     if json:
         return output.say_json(done)
     what = f"the conclusion of {done.id}" if done.kind == "conclusion" else f"{done.kind} {done.id}"

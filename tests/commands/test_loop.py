@@ -219,3 +219,13 @@ def test_old_closed_work_is_folded(box):
     assert "4 older closed branches" in box.sess("log").stdout
     assert box.sess("log", "--all").stdout.count("abandoned") == 12
     assert len(branches(box)) == 14
+
+
+def test_a_lesson_struck_by_hand_in_place_is_corrected_with_the_next_prompt(box):
+    (main := Log(box)).turn("Ship it")
+    box.sess("fork", "side")
+    conclude(box, "side", "The answer.", lesson := "Tried A; it failed because B.", merge=True)
+    assert [bool(prompt(box, main)) for _ in range(3)] == [True, False, False]
+    path = box.store / "side.md"
+    path.write_text(path.read_text().replace(lesson, f"~~{lesson}~~ (withdrawn: B is false)"))
+    assert "Reason: B is false" in prompt(box, main)

@@ -49,6 +49,7 @@ def test_the_cause_and_the_dead_end_reach_the_running_parent(box, claude):
     claude.model.script(conclusion(CAUSE), conclusion("It is the clock."))
     clocks.enter("sess conclude -m && sess conclude -m && sess", pause=0)
     assert "sess switch main" not in clocks.wait_for("its code is still in its worktree")
+    assert CAUSE in claude.model.requests[-1].text
     clocks.enter("sess merge --code", pause=0)
     clocks.wait_for("Brought over 1 file")
     assert (box.project / "pay.py").read_text() == "def charge():\n    return 2\n# UTC\n"

@@ -65,7 +65,10 @@ def job(project: Project, branch: Branch, type_name: str | None, agent: str | No
     template = templates.load(project.store, type_name or known or project.settings.type)
     work = sessions.work(project, branch)
     first_prompt = facts.quote(next(iter(extracts.requests(work.own)), ""), 120, project.clean)
-    request = prompts.for_conclusion(template, branch, first_prompt)
+    tree = project.snapshot.tree
+    request = prompts.for_conclusion(
+        template, branch, first_prompt, tree.with_nested(tree.merges_into(branch))
+    )
     command = f"sess conclude {branch.name}" + (f" --type {template.name}" if type_name else "")
     return Job(project, branch, template, work, project.clean(request), command, agent)
 

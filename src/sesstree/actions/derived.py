@@ -9,12 +9,15 @@ from sesstree.actions.project import Project
 from sesstree.model import brief
 from sesstree.store import layout, progress
 
+# Every change writes these again, and each repeats the project's lessons.
+BRIEF_FILES = 50
+
 
 def write_briefs(project: Project) -> None:
-    """One file for each open thread, for people and for agents that have no adapter."""
+    """One file for each of the newest open threads, for people and for agents that have no adapter."""
     tree, wanted = project.snapshot.tree, set()
     project.store.prepare_ignored(layout.BRIEFS)
-    for thread in (branch for branch in tree.children(None) if not branch.is_closed):
+    for thread in [branch for branch in tree.children(None) if not branch.is_closed][-BRIEF_FILES:]:
         made = brief.assemble(tree, thread, brief.gather(tree, thread), project.settings.budget, lambda _: {})
         path = project.store.path(layout.BRIEFS, f"{thread.name}.md")
         wanted.add(path)

@@ -147,7 +147,7 @@ def has_code_left(project: Project, branch: Branch) -> bool:
 
 def reported_window(project: Project, session_id: str) -> int | None:
     """The size of the window, as the agent last told it to the status line."""
-    return progress.load_json(str(project.store.path(layout.PROGRESS, f"{session_id}.window"))).get("tokens")
+    return progress.load_json(str(project.store.path(layout.window(session_id)))).get("tokens")
 
 
 def assumed_window(peak: int) -> int:

@@ -83,7 +83,7 @@ def _follow_worktrees(project: Project, before: Snapshot, after: Snapshot) -> No
         if branch.id not in after.tree.by_id:
             tidy.release_worktree(project, before, branch)
         elif before.checkout(branch) != after.checkout(branch):
-            project.remarks.append("The code that was brought over is still in the checkout.")
+            project.remarks.append("Undo and redo do not touch the code that was brought over.")
     for branch in after.tree:
         if branch.id not in before.tree.by_id:
             tidy.restore_worktree(project, branch)

@@ -113,7 +113,9 @@ def _by_hand(job: Job) -> Draft:
     if not project.picker or project.inside_agent:
         raise DraftWritten(path, job.command)
     edit(project, path)
-    return accepted(job, read(path))
+    if (written := read(path)) == blank:
+        raise SessError("nothing was written", f"`{job.command} --edit` opens the draft again")
+    return accepted(job, written)
 
 
 def edit(project: Project, path: Path) -> None:

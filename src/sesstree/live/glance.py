@@ -29,7 +29,7 @@ class Glance:
                 self.store, self.cwd = store, checkout
             if self.binding:
                 break
-        self.stamp = layout.stamp(self.store or cwd, os.environ)
+        self.stamp = layout.stamp(self.store, os.environ) if self.store else []
         self._project: Project | None = None
 
     @property
@@ -66,8 +66,7 @@ class Glance:
         return os.path.join(layout.user_folder(os.environ, "XDG_CACHE_HOME", ".cache"), agent)
 
     def window_file(self, session_id: str) -> str:
-        """Agents tell the window's size to the status line alone, and it leaves that here for the hook."""
-        return os.path.join(self.store, layout.PROGRESS, f"{session_id}.window")
+        return os.path.join(self.store, layout.window(session_id))
 
 
 def _is_ours(store: str) -> bool:

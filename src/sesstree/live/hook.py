@@ -96,11 +96,14 @@ def _watch(
     is_red = tokens >= gauge.limit(summary["red"], window or gauge.DEFAULT_WINDOW)
     warning = ""
     if is_red and not progress.warned:
-        _, parent, *_ = summary["branches"].get(glance.binding.get("branch"), ("", ""))
+        _, parent, state, _ = summary["branches"].get(glance.binding.get("branch"), ("", "", "open", 0))
         call = agents.adapter(agent).skill_prefix
-        warning = f"sess: {gauge.compact(tokens)} tokens are in context. "
-        warning += f"{call}conclude this branch, or " if parent else ""
-        warning += f"{call}handoff to go on in a fresh session; `sess context` shows what fills it."
+        step = f"{call}handoff to go on in a fresh session"
+        if state != "open":
+            step = f"This branch is {state}: `sess` says where to go on"
+        elif parent:
+            step = f"{call}conclude this branch, or {step}"
+        warning = f"sess: {gauge.compact(tokens)} tokens are in context. {step}; `sess context` shows what fills it."
     progress.warned = is_red
     if not glance.binding:
         return warning, False

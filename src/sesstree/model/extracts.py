@@ -9,6 +9,7 @@ from sesstree.model.facts import Clean, quote
 from sesstree.model.text import count, estimate_tokens, first_sentence, head, one_line, shorten, tail
 from sesstree.model.transcript import Event, Transcript
 
+_OWN_SKILL = re.compile(r"(/|/skill:|\$)(conclude|merge|handoff)")
 EXTRACTED = "Extracted"
 _ANSWER_LIMIT = 2500
 _LISTED_PROMPTS = 8
@@ -77,7 +78,8 @@ def last_answer(events: Sequence[Event]) -> tuple[str, int]:
 
 
 def requests(events: Sequence[Event]) -> list[str]:
-    return [event.text for event in events if event.kind == "prompt" and event.text.strip()]
+    prompts = (event.text for event in events if event.kind == "prompt" and event.text.strip())
+    return [text for text in prompts if not _OWN_SKILL.fullmatch(text.strip())]
 
 
 def conclusion(events: Sequence[Event], clean: Clean) -> str:

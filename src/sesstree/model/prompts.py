@@ -6,7 +6,9 @@ from sesstree.model.blocks import defused
 from sesstree.model.branch import LESSON_LIMIT, Branch
 from sesstree.model.template import Template
 from sesstree.model.text import head
+from sesstree.model.tree import Finding
 
+_MERGED_LINES = 60
 _RULES = f"""\
 - The reader has not seen this conversation and will see nothing else of it.
 - Say what was verified and how. Mark everything else as suspected. Quote only commands that were really run.
@@ -18,7 +20,8 @@ sess adds those.
 REPLY_ONLY = "Reply with that Markdown and nothing else. Call no tool: none will run."
 
 
-def for_conclusion(template: Template, branch: Branch, first_prompt: str) -> str:
+def for_conclusion(template: Template, branch: Branch, first_prompt: str, merged: Sequence[Finding]) -> str:
+    """`merged` is repeated here, since a session that has not run since a merge has not read it."""
     lead = [f"Write the conclusion of the {'thread' if branch.is_thread else 'branch'} '{branch.name}'."]
     lead += [f"Its question: {branch.question}"] if branch.question else []
     if not branch.is_thread:
@@ -27,8 +30,13 @@ def for_conclusion(template: Template, branch: Branch, first_prompt: str) -> str
     notes = [f"- {note.kind}: {note.text}" for note in branch.notes if note.withdrawn is None]
     earlier = branch.conclusion.lessons if branch.conclusion else ()
     kept = [f"- {lesson.text}" for lesson in earlier if lesson.withdrawn is None]
+    found = [f"- {each.branch.name}: {each.conclusion.summary}" for each in merged if each.conclusion]
+    found += [f"- lesson: {held.claim.text}" for each in merged for held in each.lessons]
+    reports = "\n".join(found[-_MERGED_LINES:])
     return _join(
         "\n".join(lead),
+        reports
+        and f"These reports were merged into it, and travel up with it:\n{_quoted('merged', reports)}",
         _list("These were noted on it:", notes),
         _list(
             "This replaces an earlier conclusion. Repeat word for word those of its lessons that still hold:",

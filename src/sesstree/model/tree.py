@@ -120,7 +120,8 @@ class Tree:
         self.refuse_damaged(name)
         from difflib import get_close_matches
 
-        close = get_close_matches(slug(name), self._by_name, 1)
+        wish = slug(name)
+        close = get_close_matches(wish, self._by_name, 1) or [each for each in self._by_name if wish in each]
         guess = f"did you mean '{close[0]}'? " if close else ""
         raise SessError(f"there is no branch named '{name}'", f"{guess}`sess log --all` lists them")
 

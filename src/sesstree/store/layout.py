@@ -79,6 +79,11 @@ def binding(session_id: str) -> str:
     return f"{BINDINGS}/{session_id}.json"
 
 
+def window(session_id: str) -> str:
+    """Agents tell the window's size to the status line alone, and it leaves that here for the rest."""
+    return f"{PROGRESS}/{session_id}.window"
+
+
 def user_folder(env: "Mapping[str, str]", variable: str, default: str) -> str:
     """An XDG folder. The same on every system, as for git; an empty or relative value does not count."""
     base = env.get(variable, "")
@@ -91,13 +96,16 @@ def user_config(env: "Mapping[str, str]") -> str:
 
 
 def stamp(store: str, env: "Mapping[str, str]") -> list[int]:
-    """Changes whenever sess or git has changed the store, and whenever a setting has changed."""
+    """Changes with every operation, checkout and setting, and with an edit that is saved in place."""
     times = []
-    for path in (
-        store,
-        *(os.path.join(store, part) for part in (LESSONS, JOURNAL, CONFIG)),
-        user_config(env),
-    ):
+    for folder in (store, os.path.join(store, LESSONS)):
+        try:
+            with os.scandir(folder) as entries:
+                visible = (entry for entry in entries if entry.name not in (LOCAL, BRIEFS))
+                times.append(sum(entry.stat(follow_symlinks=False).st_mtime_ns for entry in visible))
+        except OSError:
+            times.append(0)
+    for path in (store, os.path.join(store, JOURNAL), user_config(env)):
         try:
             times.append(os.stat(path).st_mtime_ns)
         except OSError:

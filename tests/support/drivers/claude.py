@@ -126,8 +126,10 @@ class Driver(AgentDriver):
         since = len(self.model.requests)
         self.type(terminal, prompt)
         wait_until(lambda: self.model.requests[since:], lambda: f"a request after:\n{terminal.screen()}")
-        self.wait_idle(terminal)
-        self.wait_saved(terminal)
+        # The agent turns busy only after its first request, so a first "idle" may be the old one.
+        for _ in range(2):
+            self.wait_idle(terminal)
+            self.wait_saved(terminal)
         return self.model.requests[-1]
 
     def wait_saved(self, terminal):

@@ -39,9 +39,7 @@ def test_the_cause_and_the_dead_end_reach_the_running_parent(box, claude):
     request = work(clocks, "Read the code", Reply(shell="cat pay.py"), "CLOCK NOISE")
     assert "return 2" in request.text and "LOCK NOISE" not in request.text
 
-    clocks.enter(f"sess fork zone {flags}", pause=0)
-    clocks.wait_for("2  clock-theory, where this terminal last worked")
-    clocks.enter("2", pause=0)
+    clocks.enter(f"sess fork zone --from clock-theory {flags}", pause=0)
     request = work(clocks, "Try another zone", Reply(shell="echo '# UTC' >> pay.py"), "ZONE NOISE")
     assert "CLOCK NOISE" in request.text
     assert branches(box)["zone"]["parent"] == "clock-theory"

@@ -65,25 +65,6 @@ def find(project: Project, source: str | None, command: str) -> Origin:
     return Origin(None, None)
 
 
-def nested_or_not(project: Project) -> str | None:
-    """After work in a detour, a fork from the same terminal may be meant to go below it: a person is asked.
-
-    Returns the detour's name if so.
-    """
-    if not project.picker or project.inside_agent:
-        return None
-    last = choose.last_opened(project)
-    if not last or last.is_thread or last.is_closed or not (bound := project.snapshot.current(last)):
-        return None
-    if bound.session in sessions.live(project, [bound.agent]):
-        return None
-    if not any(event.kind == "prompt" for event in sessions.work(project, last).own):
-        return None
-    thread = project.snapshot.tree.lineage(last)[0]
-    choices = [f"{thread.name}, the thread", f"{last.name}, where this terminal last worked"]
-    return last.name if project.picker("Fork which conversation?", choices) else None
-
-
 def of_branch(project: Project, branch: Branch) -> Origin:
     bound = project.snapshot.current(branch)
     return Origin(branch, sessions.locate(project, bound) if bound else None)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from sesstree.actions import choose, launch, origin
+from sesstree.actions import choose, launch
 from sesstree.actions import fork as action
 from sesstree.cli import opening, options, output
 from sesstree.cli.options import AgentName, Detach, Json, Pane
@@ -78,7 +78,6 @@ def fork(
     project = options.project()
     if pane:
         launch.require_tmux(project)
-    source = source or (None if json else origin.nested_or_not(project))
     made = action.fork(
         project, action.Request(name, question, source, at, since, is_fresh, worktree, agent, _paths(pack))
     )

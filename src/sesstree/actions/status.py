@@ -14,7 +14,8 @@ class Step(Struct, frozen=True):
 
 
 class Status(Struct, frozen=True):
-    branch: Entry | None
+    branch: str | None
+    details: Entry | None  # of that branch, as in the log
     session: str | None  # that the command runs in
     waiting: list[str]
     open: list[str]
@@ -58,7 +59,15 @@ def status(project: Project) -> Status:
             Step("sess log --all", "see the conversations that this project already has"),
             Step("sess demo", "watch the whole loop"),
         ]
-    return Status(here, project.inside[1] if project.inside else None, waiting, detours, seen.problems, steps)
+    return Status(
+        here.name if here else None,
+        here,
+        project.inside[1] if project.inside else None,
+        waiting,
+        detours,
+        seen.problems,
+        steps,
+    )
 
 
 def _for_session(project: Project, here: Entry) -> list[Step]:

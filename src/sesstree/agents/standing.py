@@ -29,10 +29,11 @@ def skills(shelves: Iterable[Path], *, hidden_by: str = "") -> list[Standing]:
     """Of skills that share a name, the first. `hidden_by` is a field that keeps one from the model."""
     found: dict[str, Standing] = {}
     for path in (path for shelf in shelves for path in sorted(shelf.glob("*/SKILL.md"))):
-        with suppress(yaml.YAMLError, LookupError, TypeError):
+        with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):
             fields = yaml.load(re.split(r"(?m)^---\s*$", _text(path))[1], yaml.BaseLoader)
-            name, description = str(fields["name"]), str(fields["description"])
-            if fields.get(hidden_by) != "true":
+            name, description = fields["name"], fields["description"]
+            # Only strings are taken: nested aliases could expand without limit.
+            if isinstance(name, str) and isinstance(description, str) and fields.get(hidden_by) != "true":
                 found.setdefault(name, Standing("skill", name, description))
     return list(found.values())
 

@@ -17,7 +17,7 @@ def status(json: Json = False) -> None:
     if json:
         return output.say_json(found)
     rows: list[Line] = []
-    if here := found.branch:
+    if here := found.details:
         facts = [tree.state(here), f"forked from {here.parent}" if here.parent else "thread", here.agent]
         facts += [
             f"{compact(here.tokens)} tokens in context" if here.tokens else "",

@@ -31,6 +31,7 @@ def test_the_thread_outlives_the_noise_a_clear_and_the_quota(box, claude):
     assert "three steps" not in claude.say(shell, "Do step two").text
     claude.type(shell, "/exit")
     shell.wait_for("Resume this session")
+    shell.wait_for_shell()
 
     claude.model.script(Reply("limit", status=429))
     asked = len(claude.model.requests)

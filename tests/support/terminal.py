@@ -42,6 +42,10 @@ class Terminal:
         wait_until(lambda: text in self.screen(), lambda: f"{text!r} on:\n{self.screen()}", seconds)
         return self.screen()
 
+    def wait_for_shell(self):
+        """An agent that is still closing swallows what is typed."""
+        wait_until(lambda: self.screen().rstrip().endswith("\n$"), lambda: f"a prompt on:\n{self.screen()}")
+
     def press(self, *keys):
         self.tmux("send-keys", "-t", f"={self.name}:", *keys)
 

@@ -174,9 +174,8 @@ def commands(space, runs):
         "pack loader src/module_1.py",
         "run -- true",
         "templates",
-        "doctor",
         "init",
-        "switch main",
+        "switch main --json",
         "undo --list",
     ):
         measure(f"`{line}`", *line.split())
@@ -193,9 +192,11 @@ def commands(space, runs):
         "conclude case-0 --offline",
     ):
         measure(f"`{line}`", *line.split(), undo=True)
+    measure("`doctor`, no agent installed", "doctor", statuses=(1,))
     measure("`conclude --file`", "conclude", "case-0", "--file", "-", stdin=CONCLUSION, undo=True)
     measure("`handoff --file`", "handoff", "main", "--file", "-", stdin=HANDOFF, undo=True)
-    stray = json.loads(space.sess("fork", "stray", "--from", "main", "--json")[2])["session"]
+    forked = space.sess("fork", "stray", "--from", "main", "--json")[2]
+    stray = json.JSONDecoder().raw_decode(forked, forked.index("{"))[0]["session"]  # remarks stand around it
     space.sess("undo")
     measure("`adopt`", "adopt", "stray", "--session", stray, undo=True)
     space.sess("conclude", "case-0", "--file", "-", stdin=CONCLUSION)
@@ -204,6 +205,9 @@ def commands(space, runs):
     space.sess("merge")
     delivering = partial(space.sess, "hook", "claude", stdin=space.event(hook_event_name="SessionStart"))
     found["Hook that delivers"] = Timing(space, delivering, runs, expect="sess-")
+    settle(space, event := space.event(hook_event_name="UserPromptSubmit"))
+    measure("Idle hook", "hook", "claude", stdin=event)
+    measure("Status line", "statusline", stdin=space.event())
     completing = {"_SESS_COMPLETE": "complete_bash", "COMP_WORDS": "sess merge case-1", "COMP_CWORD": "2"}
     found["Completion"] = Timing(space, partial(space.sess, env=completing), runs, expect="case-1")
     found["`browse`, first paint"] = Timing(space, partial(space.first_paint, "case-0", SESS, "browse"), runs)

@@ -43,5 +43,8 @@ def enter(branch: Branch, agent: str | None, *, detach: bool, pane: bool, json: 
             {"name": branch.name, "agent": done.session.agent, "session": done.session.id, "new": done.is_new}
         )
     elif not pane:
-        output.say(f"{branch.name} is ready. Open it from a terminal with `sess switch {branch.name}`, or:")
-        output.say(f"  {launch.command_line(project, done.session, options.passed_on)}")
+        command = launch.command_line(project, done.session, options.passed_on)
+        output.say(
+            f"{branch.name} is ready. Open it from a terminal with `sess switch {branch.name}`, or:",
+            f"  {command}",
+        )

@@ -13,7 +13,7 @@ from sesstree.actions import pointers, sessions, threads
 from sesstree.actions.project import Project
 from sesstree.model.branch import Branch, Merge, new_id, now
 
-OPEN_SHARE = 0.1
+OPEN_EVERY = 10
 
 
 def write_sources(root):
@@ -46,7 +46,7 @@ def fill(project, branches, pointer_count):
     records = [thread := threads.new_thread("main", "Make the test suite reliable", "claude")]
     for number in range(branches):
         fields = {"parent": thread.id, "question": f"Why does case {number} fail?", "created": now()}
-        if number >= branches * OPEN_SHARE:
+        if number % OPEN_EVERY:
             body = conclusion(chance, number, pointer_count)
             fields |= {"status": "merged", "type": "investigation", "explored": 60_000, "body": body}
             fields |= {

@@ -7,6 +7,7 @@ Linux only. It needs git, Node and 1 GB of temporary space. Exits 1 if a target 
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -205,6 +206,7 @@ def commands(space, runs):
     space.sess("merge")
     delivering = partial(space.sess, "hook", "claude", stdin=space.event(hook_event_name="SessionStart"))
     found["Hook that delivers"] = Timing(space, delivering, runs, expect="sess-")
+    shutil.rmtree(space.project / "cc-branches/.local/progress")  # those blocks were never recorded
     settle(space, event := space.event(hook_event_name="UserPromptSubmit"))
     measure("Idle hook", "hook", "claude", stdin=event)
     measure("Status line", "statusline", stdin=space.event())

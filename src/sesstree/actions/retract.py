@@ -95,7 +95,13 @@ def _withdraw_claim(change: Change, claim: Claim, why: str) -> None:
             text = change.text(source)
             struck = claims.strike(text, claims.loose_lessons(text, source.moved), claim.key, why)
         change.edit(source, struck)
-    if claim.key not in change.tree.withdrawn:  # it stands only in an earlier conclusion that was merged
-        holder = next(source for source in sources.values() if isinstance(source, Branch))
+    holder = next(iter(sources.values()))
+    if claim.key not in change.tree.withdrawn and isinstance(holder, Branch):
+        # It stands only in an earlier conclusion that was merged.
         line = claims.struck_through(claim.text, why)
         change.edit_body(holder, lambda found: found.with_notes("lesson", [line]))
+    if claim.key not in change.tree.withdrawn:
+        raise SessError(
+            f"cannot mark {claim.id} as withdrawn in {holder.file}",
+            "strike it through there by hand: `- ~~its text~~ (withdrawn: why)`",
+        )

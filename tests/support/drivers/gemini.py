@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import json
+import time
 
 from support.drivers import AgentDriver, gemini_wire
 from support.sandbox import wait_until
@@ -62,10 +63,16 @@ class Driver(AgentDriver):
         terminal.wait_for(_READY)
 
     def type(self, terminal, text):
-        """A busy machine can hand it the text and Enter together, which it takes for a paste."""
+        """It ignores Enter while it is still starting, or close behind the text, so that is repeated."""
         terminal.press("-l", "--", text)
         terminal.wait_for(text[:40])
-        terminal.enter("")
+
+        def is_submitted():
+            terminal.enter("")
+            time.sleep(0.3)
+            return f" * {text[:40]}" not in terminal.screen()
+
+        wait_until(is_submitted, terminal.screen)
 
     def say(self, terminal, prompt):
         since = len(self.model.requests)

@@ -1,7 +1,6 @@
 """Gemini CLI."""
 
 import json
-import time
 
 from support.drivers import AgentDriver, gemini_wire
 from support.sandbox import wait_until
@@ -63,21 +62,22 @@ class Driver(AgentDriver):
         terminal.wait_for(_READY)
 
     def type(self, terminal, text):
-        """It ignores Enter while it is still starting, or close behind the text, so that is repeated."""
+        """A busy machine can hand it the text and Enter together, which it takes for a paste."""
         terminal.press("-l", "--", text)
         terminal.wait_for(text[:40])
-
-        def is_submitted():
-            terminal.enter("")
-            time.sleep(0.3)
-            return f" * {text[:40]}" not in terminal.screen()
-
-        wait_until(is_submitted, terminal.screen)
+        terminal.enter("")
 
     def say(self, terminal, prompt):
         since = len(self.model.requests)
         self.type(terminal, prompt)
-        wait_until(lambda: any(prompt in sent.text for sent in self.model.requests[since:]), terminal.screen)
+
+        def is_sent():
+            # It drops an Enter that comes while it is still resuming, and leaves the text in place.
+            if f" * {prompt[:40]}" in terminal.screen():
+                terminal.enter("")
+            return any(prompt in sent.text for sent in self.model.requests[since:])
+
+        wait_until(is_sent, terminal.screen)
         wait_until(
             lambda: not self.model.replies and "esc to cancel" not in terminal.screen(), terminal.screen
         )
